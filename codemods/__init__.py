@@ -1,0 +1,1 @@
+"""Codemods for ML libraries that verify each rewrite before writing it."""

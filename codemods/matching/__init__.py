@@ -1,0 +1,1 @@
+"""Where rules apply: the screen, sites and compatibility guards."""

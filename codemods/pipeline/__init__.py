@@ -1,0 +1,1 @@
+"""The stages joined: one program, one file, one run."""

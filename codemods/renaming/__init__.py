@@ -1,0 +1,1 @@
+"""Project-wide renames of name families, in Python, C++ and text."""

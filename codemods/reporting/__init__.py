@@ -1,0 +1,1 @@
+"""Reports for terminals, machines, code hosts and browsers."""

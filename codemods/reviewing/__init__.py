@@ -1,0 +1,1 @@
+"""Findings on the lines that a change touches, and posting them."""

@@ -1,0 +1,1 @@
+"""Rule files and settings, as typed and validated values."""

@@ -1,0 +1,1 @@
+"""Dimensions, shapes, dtypes, the inference context and one shape function per op."""

@@ -1,0 +1,1 @@
+"""Files as people have them: discovery, Python code with a position map, atomic writes."""

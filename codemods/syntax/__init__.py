@@ -1,0 +1,1 @@
+"""Scopes, name resolution and argument binding."""

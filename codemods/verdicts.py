@@ -1,0 +1,67 @@
+"""What the verifier answers."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    EQUIVALENT = "equivalent"
+    UNMODELLED = "unmodelled"
+    SAME_SHAPES = "same-shapes"
+    UNDECIDED = "undecided"
+    DIFFERENT = "different"
+
+    @property
+    def is_written(self) -> bool:
+        """Whether a rewrite with this verdict is written without `--unsafe-fixes`."""
+        return self in (Verdict.EQUIVALENT, Verdict.UNMODELLED)
+
+
+@dataclass(frozen=True, slots=True)
+class Witness:
+    """Inputs on which the old and the new code part, such as `x: float32[2,3]`, and what each gives."""
+
+    inputs: tuple[tuple[str, str], ...]
+    old: str
+    new: str
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One node of an op graph. `inputs` index earlier steps; `shared` says that the other graph has it too."""
+
+    label: str
+    result: str
+    inputs: tuple[int, ...]
+    line: int | None
+    shared: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Graphs:
+    """The old and the new op graph, each in execution order. They part at the first step that is not shared."""
+
+    old: tuple[Step, ...]
+    new: tuple[Step, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """A verdict with its grounds. `result` is the shape and dtype that both sides give, where they agree."""
+
+    verdict: Verdict
+    reason: str
+    result: str | None = None
+    witness: Witness | None = None
+    graphs: Graphs | None = None
+    always_wrong: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionResult:
+    """The verdict on one function of a pair of files. `line` is that of its `def` in the new file."""
+
+    path: str
+    name: str
+    line: int
+    judgement: Judgement

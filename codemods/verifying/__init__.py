@@ -1,0 +1,1 @@
+"""Source to op graph, comparison of graphs, and witnesses."""
