@@ -1,0 +1,49 @@
+"""Small questions about `ast` nodes."""
+
+import ast
+from collections.abc import Iterator
+
+_BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+_COMPOUND = frozenset(
+    kind
+    for kind in (*ast.stmt.__subclasses__(), ast.Module, ast.ExceptHandler, ast.match_case)
+    if set(vars(kind)["_fields"]) & set(_BLOCKS)
+)
+
+
+def dotted(node: ast.AST) -> list[str] | None:
+    """The parts of `a.b.c`, or None for anything but a chain of attributes on a name."""
+    parts = []
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    return [node.id, *reversed(parts)] if isinstance(node, ast.Name) else None
+
+
+def statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Every statement and clause under `node`, in no set order. Far cheaper than `ast.walk`."""
+    stack = [node]
+    while stack:
+        node = stack.pop()
+        for field in _BLOCKS:
+            for child in getattr(node, field, ()):
+                yield child
+                if type(child) in _COMPOUND:
+                    stack.append(child)
+
+
+def first_line(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> int:
+    """The line on which a definition starts, decorators included."""
+    return node.decorator_list[0].lineno if node.decorator_list else node.lineno
+
+
+def imported_name(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
+    """The full name that an alias imports. A relative import keeps its leading dots."""
+    if isinstance(statement, ast.Import):
+        return alias.name
+    return "." * statement.level + (f"{statement.module}." if statement.module else "") + alias.name
+
+
+def bound_name(alias: ast.alias) -> str:
+    """The variable that an alias binds: `import a.b` binds `a`."""
+    return alias.asname or alias.name.partition(".")[0]
