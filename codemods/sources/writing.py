@@ -1,0 +1,222 @@
+"""Writes that leave each file whole, old or new, whatever happens meanwhile.
+
+New bytes go to a temporary file beside the old ones and take their place in one rename. A change of several
+files also keeps a journal and copies of the old bytes, so that this run or the next can undo it.
+"""
+
+import hashlib
+import json
+import os
+import stat
+import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from codemods.errors import SourceError, UsageError
+
+JOURNAL = ".codemods-journal"
+_SUFFIX = ".codemods-tmp"
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """Replace `old`, the bytes that were read from `path`, with `new`, perhaps under another name."""
+
+    path: str
+    old: bytes
+    new: bytes
+    moved_to: str | None = None
+
+
+class WriteError(SourceError):
+    """`path` could not be written, and no file has changed."""
+
+    def __init__(self, path: str, cause: str | OSError) -> None:
+        super().__init__(f"not written: {cause.strerror if isinstance(cause, OSError) else cause}")
+        self.path = path
+
+
+def write_file(change: Change) -> None:
+    """Write one file in place. A link stays a link: the file that it points to is replaced."""
+    real = os.path.realpath(change.path)
+    try:
+        staged = _stage(real, change.new, os.stat(real))
+        try:
+            _refuse_unless_writable(change)
+            os.replace(staged, real)
+        finally:
+            _remove(staged)
+    except OSError as error:
+        raise WriteError(change.path, error) from error
+
+
+def write_all(changes: Sequence[Change], paths: Sequence[str] = (".",)) -> None:
+    """Write every change or none. The journal is kept above `paths`, those that the run was given."""
+    folder = _journal_folder(paths)
+    journal, entries, path = os.path.join(folder, JOURNAL), [], folder
+    temporary: list[str] = []
+    leaving = {os.path.realpath(change.path) for change in changes if change.moved_to}
+    try:
+        for change in changes:
+            path, source = change.path, os.path.realpath(change.path)
+            target = os.path.realpath(change.moved_to or source)
+            if target != source and target not in leaving and os.path.lexists(target):
+                raise WriteError(path, f"{change.moved_to} already exists")
+            for data in (change.old, change.new):
+                temporary.append(_stage(source, data, os.stat(source)))
+            entries.append(_Entry(source, target, temporary[-2], _digest(change.new)))
+        for change in changes:
+            path = change.path
+            _refuse_unless_writable(change)
+        path, staged = journal, temporary[1::2]
+        record = json.dumps([entry.relative_to(folder) for entry in entries])
+        temporary.append(_stage(journal, record.encode(), None))
+        try:
+            os.replace(temporary[-1], journal)
+            for change, entry, new in zip(changes, entries, staged, strict=True):
+                path = change.path
+                os.makedirs(os.path.dirname(entry.target), exist_ok=True)
+                os.replace(new, entry.target)
+            vacated = leaving - {entry.target for entry in entries}
+            for path in vacated:
+                os.remove(path)
+            os.remove(journal)
+        except BaseException:
+            # If the undoing fails too, the journal and the copies stay for the next run.
+            kept, temporary = temporary, []
+            _undo(entries)
+            _remove(journal)
+            temporary = kept
+            raise
+    except OSError as error:
+        raise WriteError(path, error) from error
+    finally:
+        for name in temporary:
+            _remove(name)
+    _prune(vacated)
+
+
+def recover(paths: Sequence[str]) -> bool:
+    """Undo a change of several files that a killed run left half made. Return whether there was one."""
+    folder = _journal_folder(paths)
+    journal = os.path.join(folder, JOURNAL)
+    if not os.path.isfile(journal):
+        return False
+    try:
+        with open(journal, "rb") as file:
+            _undo([_Entry.inside(folder, *row) for row in json.load(file)])
+        os.remove(journal)
+    except (OSError, ValueError, TypeError) as error:
+        raise UsageError(f"{journal}: an interrupted run cannot be undone: {error}") from error
+    return True
+
+
+def remove_leftovers(files: Iterable[str]) -> None:
+    """Remove what a killed run left beside these files. Another run may be at work on their neighbours."""
+    prefixes: dict[str, set[str]] = {}
+    for path in files:
+        real = os.path.realpath(path) if os.path.islink(path) else path
+        prefixes.setdefault(os.path.dirname(real) or ".", {_prefix(JOURNAL)}).add(_prefix(real))
+    for folder, ours in prefixes.items():
+        with suppress(OSError):
+            for name in os.listdir(folder):
+                if name.endswith(_SUFFIX) and name[: name.find("-") + 1] in ours:
+                    _remove(os.path.join(folder, name))
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    source: str
+    target: str
+    backup: str
+    new_digest: str
+
+    def relative_to(self, folder: str) -> list[str]:
+        return [
+            *(os.path.relpath(p, folder) for p in (self.source, self.target, self.backup)),
+            self.new_digest,
+        ]
+
+    @classmethod
+    def inside(cls, folder: str, source: str, target: str, backup: str, new_digest: str) -> "_Entry":
+        """A journal may have come with a repository, so it has no say over files elsewhere."""
+        paths = [os.path.realpath(os.path.join(folder, path)) for path in (source, target, backup)]
+        if os.path.commonpath([folder, *paths]) != folder or not backup.endswith(_SUFFIX):
+            raise ValueError(f"it names {source}, which is not one of the run's files")
+        return cls(paths[0], paths[1], paths[2], new_digest)
+
+
+def _undo(entries: Sequence[_Entry]) -> None:
+    """Put the old bytes back, except in a file that someone has edited since. It can be repeated."""
+    pending = [entry for entry in entries if os.path.exists(entry.backup)]
+    written = {entry.target for entry in entries if _holds(entry.target, entry.new_digest)}
+    for entry in pending:
+        if entry.source in written or not os.path.lexists(entry.source):
+            os.makedirs(os.path.dirname(entry.source), exist_ok=True)
+            os.replace(entry.backup, entry.source)
+    added = written - {entry.source for entry in entries}
+    for path in added:
+        os.remove(path)
+    _prune(added)
+
+
+def _refuse_unless_writable(change: Change) -> None:
+    # The mode is asked as well, because root may write anything and a rename needs only the folder.
+    if not os.stat(change.path).st_mode & 0o222 or not os.access(change.path, os.W_OK):
+        raise WriteError(change.path, "the file is read-only")
+    with open(change.path, "rb") as file:
+        if file.read() != change.old:
+            raise WriteError(change.path, "the file has changed since it was read; run the command again")
+
+
+def _stage(path: str, data: bytes, like: os.stat_result | None) -> str:
+    """Put the bytes on disk beside `path`, with its mode and, where that is allowed, its owner."""
+    descriptor, name = tempfile.mkstemp(_SUFFIX, _prefix(path), os.path.dirname(path))
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(descriptor)
+        if like:
+            if hasattr(os, "chown"):
+                with suppress(PermissionError):
+                    os.chown(name, like.st_uid, like.st_gid)
+            os.chmod(name, stat.S_IMODE(like.st_mode))
+    except BaseException:
+        _remove(name)
+        raise
+    return name
+
+
+def _prefix(path: str) -> str:
+    """A digest stands for the name, which may already be as long as a name can be."""
+    return f".{_digest(os.fsencode(os.path.basename(path)))[:12]}-"
+
+
+def _journal_folder(paths: Sequence[str]) -> str:
+    common = os.path.commonpath([os.path.realpath(path) for path in paths])
+    return common if os.path.isdir(common) else os.path.dirname(common)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _holds(path: str, digest: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return _digest(file.read()) == digest
+
+
+def _remove(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.remove(path)
+
+
+def _prune(removed: Iterable[str]) -> None:
+    """Remove the folders that the removal of these files has emptied."""
+    for folder in {os.path.dirname(path) for path in removed}:
+        with suppress(OSError):
+            os.removedirs(folder)
