@@ -13,6 +13,7 @@ from codemods.findings import FileError
 Span = tuple[str, str]
 Line = Sequence[Span]
 
+_CONTEXT = 120
 _ASCII_DRAWING = str.maketrans("│─├┤┬┴┼╭╮╰╯●→≠", "|-+++++..''*>!")
 
 
@@ -90,3 +91,12 @@ def error_place(error: FileError) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def head(text: str, limit: int = _CONTEXT) -> str:
+    """The start of `text`, so that a generated line of megabytes is not printed for each site in it."""
+    return text if len(text) <= limit else text[:limit] + "..."
+
+
+def tail(text: str) -> str:
+    return text if len(text) <= _CONTEXT else "..." + text[-_CONTEXT:]

@@ -3,10 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
+from typing import Literal
 
 from codemods.findings import Finding, Report, VerifyReport
 from codemods.reporting.console import one_line
 from codemods.verdicts import Judgement, Step, Verdict
+
+# The rule that a file which could not be handled stands under, in formats that have no place for errors.
+FILE_ERROR = "file-error"
 
 
 class Status(StrEnum):
@@ -29,6 +33,13 @@ def is_left(finding: Finding) -> bool:
     return status(finding) in (Status.HELD, Status.MANUAL)
 
 
+def severity(finding: Finding) -> Literal["info", "warning", "error"]:
+    """An error is code that a witness refutes, as opposed to a rewrite that one refutes."""
+    if finding.applied:
+        return "info"
+    return "error" if finding.verdict is Verdict.DIFFERENT and finding.replacement is None else "warning"
+
+
 def to_do(findings: Iterable[Finding]) -> list[tuple[str, list[Finding]]]:
     """The findings that need a person, by API, the most used first."""
     groups = defaultdict(list)
@@ -46,6 +57,11 @@ def location(finding: Finding) -> str:
     if start.cell is not None:
         return f"{finding.path}:cell {start.cell}:{start.cell_line}"
     return f"{finding.path}:{start.line}:{start.column}"
+
+
+def checked(report: Report) -> str:
+    is_clean = not (report.files or report.errors)
+    return f"Checked {count(report.checked, 'file')}{': nothing to do' if is_clean else ''}."
 
 
 def totals(report: Report) -> list[tuple[Status, str]]:

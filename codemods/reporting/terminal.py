@@ -6,7 +6,7 @@ from itertools import groupby
 
 from codemods.findings import Finding, Report, VerifyReport
 from codemods.reporting import summary
-from codemods.reporting.console import Line, Span, cells, one_line
+from codemods.reporting.console import Line, Span, cells, head, one_line, tail
 from codemods.reporting.drawing import graph_lines
 from codemods.reporting.summary import Status, count, location, parting, status
 from codemods.verdicts import Judgement, Verdict
@@ -20,7 +20,7 @@ _VERDICT_COLOURS = {
     Verdict.DIFFERENT: "red",
 }
 _EXCERPT_LINES = 6
-_CONTEXT = 100
+_SITE_LENGTH = 400
 _PLACES = 3
 
 
@@ -89,7 +89,7 @@ def _finding(finding: Finding, explain: bool, width: int | None) -> Iterator[Lin
     if finding.replacement is not None:
         for index, text in _abridged(finding.replacement):
             mark = " " * gutter + ("   " if index else " → ")
-            yield [(mark, "dim"), (_head(text, 4 * _CONTEXT).expandtabs(4), colour)]
+            yield [(mark, "dim"), (head(text, _SITE_LENGTH).expandtabs(4), colour)]
     margin = (" " * (gutter + 3), "")
     if judgement := finding.judgement:
         lead = [margin, (judgement.verdict, _style(judgement))]
@@ -117,9 +117,9 @@ def _excerpt(finding: Finding, first: int, gutter: int, colour: str) -> Iterator
         before, site, after = (
             part.replace("\t", "    ")
             for part in (
-                _tail(text[:start]),
-                _head(text[start:end], 4 * _CONTEXT),
-                _head(text[end:], _CONTEXT),
+                tail(text[:start]),
+                head(text[start:end], _SITE_LENGTH),
+                head(text[end:]),
             )
         )
         yield [(f"{first + index:>{gutter}} │ ", "dim"), (before, ""), (site, "bold"), (after, "")]
@@ -133,14 +133,6 @@ def _abridged(text: str) -> list[tuple[int, str]]:
     if len(lines) <= _EXCERPT_LINES:
         return lines
     return [*lines[: _EXCERPT_LINES - 2], (-1, "..."), lines[-1]]
-
-
-def _head(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[:limit] + "..."
-
-
-def _tail(text: str) -> str:
-    return text if len(text) <= _CONTEXT else "..." + text[-_CONTEXT:]
 
 
 def _style(judgement: Judgement) -> str:
@@ -211,8 +203,7 @@ def _to_do(report: Report, width: int | None) -> Iterator[Line]:
 
 def _closing(report: Report, width: int | None) -> Iterator[Line]:
     totals = summary.totals(report)
-    ending = "." if report.files or report.errors else ": nothing to do."
-    yield [(f"Checked {count(report.checked, 'file')}{ending}", "bold")]
+    yield [(summary.checked(report), "bold")]
     for state, sentence in totals:
         yield from _prose([], sentence, width, 2, _STATUS_COLOURS[state])
     if report.command == "check" and Status.FIXABLE in dict(totals):
