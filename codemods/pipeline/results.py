@@ -1,0 +1,37 @@
+"""What the engine says about one program."""
+
+from dataclasses import dataclass
+
+from codemods.findings import Edit
+from codemods.verdicts import Judgement
+
+
+@dataclass(frozen=True, slots=True)
+class ProgramFinding:
+    """A `Finding` whose place and edits are offsets into the program's text.
+
+    Findings that can only be written together share one `edits` tuple, the same object.
+    """
+
+    start: int
+    end: int
+    rule: str
+    api: str
+    message: str
+    replacement: str | None = None
+    judgement: Judgement | None = None
+    edits: tuple[Edit, ...] = ()
+    link: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ProgramResult:
+    """Findings in source order. `edits` are all of theirs, sorted and each once; `text` is the result.
+
+    `notes` are the closing notes that this program's use of a library calls for.
+    """
+
+    text: str
+    findings: tuple[ProgramFinding, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    notes: tuple[str, ...] = ()
