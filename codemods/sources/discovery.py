@@ -14,24 +14,25 @@ REST_SUFFIXES = (".rst", ".rest")
 CODE_SUFFIXES = PYTHON_SUFFIXES + NOTEBOOK_SUFFIXES
 DOC_SUFFIXES = MARKDOWN_SUFFIXES + REST_SUFFIXES
 
-_TOOL_FOLDERS = frozenset(
+TOOL_FOLDERS = frozenset(
     {".git", ".hg", ".svn", ".eggs", ".tox", ".nox", ".ipynb_checkpoints", "__pycache__"}
     | {".mypy_cache", ".pytest_cache", ".ruff_cache", "__pypackages__", "node_modules", "site-packages"}
 )
-_ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
+ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 
 
 class _Patterns:
     """Patterns in the syntax of .gitignore, relative to one folder."""
 
     def __init__(self, folder: str, lines: Iterable[str], *, strict: bool = False) -> None:
-        from pathspec import GitIgnoreSpec, Pattern
+        from pathspec import GitIgnoreSpec
+        from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
         self.prefix = os.path.join(folder, "")
-        patterns: list[Pattern] = []
+        patterns = []
         for line in lines:
             try:
-                patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
+                patterns.append(GitIgnoreSpecPattern(line))
             except ValueError as error:
                 if strict:  # Git itself passes over a pattern that it cannot read.
                     raise UsageError(f"exclude: {line!r} is not a valid pattern") from error
@@ -70,6 +71,12 @@ def ancestors(folder: str) -> Iterator[str]:
         folder, below = os.path.dirname(folder), folder
 
 
+def common_folder(paths: Sequence[str]) -> str:
+    """The absolute path of the innermost folder that holds all of `paths`."""
+    common = os.path.commonpath([os.path.abspath(path) for path in paths or "."])
+    return next(folder for folder in ancestors(common) if os.path.isdir(folder))
+
+
 class _Walk:
     def __init__(self, wanted: Callable[[str], bool], excluded: _Patterns | None) -> None:
         self.wanted = wanted
@@ -106,7 +113,7 @@ class _Walk:
             except OSError as error:
                 self.errors.append(FileError(shown + folder or top, f"cannot be listed: {error.strerror}"))
                 continue
-            if folder and not _ENVIRONMENT_MARKS.isdisjoint(entries):
+            if folder and not ENVIRONMENT_MARKS.isdisjoint(entries):
                 continue
             if ".gitignore" in entries:
                 ignores = _read_ignores(absolute_top + folder, ".gitignore") + ignores
@@ -116,7 +123,7 @@ class _Walk:
                 entry, path = entries[name], folder + name
                 if entry.is_dir(follow_symlinks=False):
                     path += os.sep
-                    if name not in _TOOL_FOLDERS and not self._is_hidden(absolute_top + path, ignores):
+                    if name not in TOOL_FOLDERS and not self._is_hidden(absolute_top + path, ignores):
                         below.append((path, ignores))
                 elif (
                     self.wanted(name)

@@ -55,6 +55,11 @@ class Document:
         line = bisect_right(self.line_starts, offset)
         return Position(line, offset - self.line_starts[line - 1] + 1)
 
+    def lines(self, first: int, last: int) -> str:
+        """These lines, joined by LF."""
+        end = self.line_starts[last] if last < len(self.line_starts) else len(self.text)
+        return LINE_END.sub("\n", self.text[self.line_starts[first - 1] : end]).removesuffix("\n")
+
     def apply(self, edits: Iterable[Edit]) -> str:
         return apply_edits(self.text, edits)
 

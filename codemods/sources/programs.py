@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from codemods.findings import Edit, Position
-from codemods.sources.documents import LINE_END, Document
+from codemods.sources.documents import LINE_END, Document, Kind
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Block:
     escape: Callable[[str], str] = str
     cell: int | None = None
     first_line: int = 1  # Within the cell, whose first line may be a magic.
+    written: str | None = None  # What the author wrote, where `text` has stand-ins of the same length.
 
     def locate(self, offset: int) -> int:
         here, there = self.anchors[bisect_right(self.anchors, offset, key=lambda anchor: anchor[0]) - 1]
@@ -111,6 +112,16 @@ class Program:
             self._line_starts[index] = [end.end() for end in LINE_END.finditer(block.text)]
         line = block.first_line + bisect_right(self._line_starts[index], offset)
         return replace(position, cell=block.cell, cell_line=line)
+
+    def excerpt(self, start: int, end: int) -> str:
+        """The whole lines that hold a span: a cell's lines in a notebook, and otherwise the file's."""
+        if self.document.kind is Kind.NOTEBOOK:
+            index, offset = self._find(start)
+            block = self.blocks[index]
+            text, start, end = block.written or block.text, offset, offset + end - start
+            line_end = text.find("\n", end)
+            return text[text.rfind("\n", 0, start) + 1 : len(text) if line_end < 0 else line_end]
+        return self.document.lines(self.position(start).line, self.position(end).line)
 
     def translate(self, edits: Iterable[Edit]) -> dict[Edit, Edit | None]:
         """Map edits of `text` to edits of the document; None for one that the document has no place for."""

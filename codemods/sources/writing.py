@@ -14,9 +14,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from codemods.errors import SourceError, UsageError
+from codemods.sources.discovery import ENVIRONMENT_MARKS, TOOL_FOLDERS, common_folder
 
 JOURNAL = ".codemods-journal"
 _SUFFIX = ".codemods-tmp"
+_PREFIX_LENGTH = 14
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,17 +114,29 @@ def recover(paths: Sequence[str]) -> bool:
     return True
 
 
-def remove_leftovers(files: Iterable[str]) -> None:
-    """Remove what a killed run left beside these files. Another run may be at work on their neighbours."""
-    prefixes: dict[str, set[str]] = {}
-    for path in files:
-        real = os.path.realpath(path) if os.path.islink(path) else path
-        prefixes.setdefault(os.path.dirname(real) or ".", {_prefix(JOURNAL)}).add(_prefix(real))
-    for folder, ours in prefixes.items():
+def remove_leftovers(paths: Iterable[str]) -> None:
+    """Remove what a killed run left under these folders or beside these files.
+
+    What lies beside other files stays, since a hook may run on several lists of files at once.
+    """
+    beside: dict[str, set[str]] = {}
+    for path in map(os.path.realpath, paths):
+        if os.path.isdir(path):
+            for folder, below, names in os.walk(path):
+                below[:] = [] if not ENVIRONMENT_MARKS.isdisjoint(names) else set(below) - TOOL_FOLDERS
+                _remove_staged(folder, names)
+        else:
+            beside.setdefault(os.path.dirname(path), {_prefix(JOURNAL)}).add(_prefix(path))
+    for folder, prefixes in beside.items():
         with suppress(OSError):
-            for name in os.listdir(folder):
-                if name.endswith(_SUFFIX) and name[: name.find("-") + 1] in ours:
-                    _remove(os.path.join(folder, name))
+            _remove_staged(folder, (name for name in os.listdir(folder) if name[:_PREFIX_LENGTH] in prefixes))
+
+
+def _remove_staged(folder: str, names: Iterable[str]) -> None:
+    for name in names:
+        if name.endswith(_SUFFIX) and name.startswith("."):
+            with suppress(OSError):
+                os.remove(os.path.join(folder, name))
 
 
 @dataclass(frozen=True, slots=True)
@@ -191,12 +205,11 @@ def _stage(path: str, data: bytes, like: os.stat_result | None) -> str:
 
 def _prefix(path: str) -> str:
     """A digest stands for the name, which may already be as long as a name can be."""
-    return f".{_digest(os.fsencode(os.path.basename(path)))[:12]}-"
+    return f".{_digest(os.fsencode(os.path.basename(path)))[: _PREFIX_LENGTH - 2]}-"
 
 
 def _journal_folder(paths: Sequence[str]) -> str:
-    common = os.path.commonpath([os.path.realpath(path) for path in paths])
-    return common if os.path.isdir(common) else os.path.dirname(common)
+    return common_folder([os.path.realpath(path) for path in paths])
 
 
 def _digest(data: bytes) -> str:

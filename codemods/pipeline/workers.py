@@ -1,0 +1,108 @@
+"""Run a job on many items, in worker processes when they pay. A worker that dies costs only its item."""
+
+import os
+import signal
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MAX_BATCH = 48
+# Small batches at the end keep every worker busy until the last item.
+_BATCHES_PER_WORKER = 6
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def map_items(
+    job: Callable[[Item], Result], items: Sequence[Item], workers: int, lost: Callable[[Item, str], Result]
+) -> Iterator[tuple[Item, Result]]:
+    """Yield each item with its result, in any order. `lost` gives the result for an item that kills a worker.
+
+    Workers are forked, so they share what is already loaded, and only results are pickled.
+    """
+    if min(workers, len(items)) < 2 or not hasattr(os, "fork"):
+        yield from ((item, job(item)) for item in items)
+        return
+    from multiprocessing.connection import wait
+
+    waiting = deque(range(len(items)))
+    suspects: deque[int] = deque()  # From a dead worker's batch: tried alone, to find the one to blame.
+    busy: dict[object, _Worker[Item, Result]] = {}
+
+    def assign(worker: _Worker[Item, Result]) -> None:
+        size = min(_MAX_BATCH, -(-len(waiting) // (workers * _BATCHES_PER_WORKER)))
+        worker.start([suspects.popleft()] if suspects else [waiting.popleft() for _ in range(size)])
+
+    try:
+        while waiting or suspects or busy:
+            while len(busy) < workers and (waiting or suspects):
+                worker = _Worker(job, items, [other.connection for other in busy.values()])
+                busy[worker.connection] = worker
+                assign(worker)
+            for ready in wait([worker.connection for worker in busy.values()]):
+                worker = busy[ready]
+                batch = worker.batch
+                try:
+                    results = worker.connection.recv()
+                except (EOFError, OSError):
+                    cause = busy.pop(ready).stop()
+                    if len(batch) > 1:
+                        suspects += batch
+                    else:
+                        yield items[batch[0]], lost(items[batch[0]], cause)
+                    continue
+                if waiting or suspects:
+                    assign(worker)
+                else:
+                    busy.pop(ready).stop()
+                yield from zip((items[index] for index in batch), results, strict=True)
+    finally:
+        for worker in busy.values():
+            worker.stop()
+
+
+class _Worker(Generic[Item, Result]):
+    """A forked process that answers each list of indices with a list of results. It writes no file."""
+
+    def __init__(
+        self, job: Callable[[Item], Result], items: Sequence[Item], others: Sequence["Connection"]
+    ) -> None:
+        from multiprocessing.connection import Pipe
+
+        self.batch: list[int] = []
+        self.connection, theirs = Pipe()
+        self.pid = os.fork()
+        if self.pid:
+            theirs.close()
+            return
+        try:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            # Once the parent alone holds its ends, its death ends every worker.
+            for connection in (self.connection, *others):
+                connection.close()
+            while True:
+                theirs.send([job(items[index]) for index in theirs.recv()])
+        finally:
+            os._exit(1)
+
+    def start(self, batch: list[int]) -> None:
+        self.batch = batch
+        with suppress(OSError):  # A dead worker is noticed when its answer is read.
+            self.connection.send(batch)
+
+    def stop(self) -> str:
+        """End the process, and say how it ended."""
+        os.kill(self.pid, signal.SIGKILL)
+        self.connection.close()
+        code = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+        return signal.strsignal(-code) or f"signal {-code}" if code < 0 else f"exit status {code}"
