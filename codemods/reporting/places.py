@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from codemods.findings import Position
+from codemods.sources.documents import LINE_END
 
 
 def utf8_length(text: str) -> int:
@@ -25,7 +26,7 @@ class Lines:
 
     @cached_property
     def _python_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\r\n?|\n", self.text))]
+        return [0, *(match.end() for match in LINE_END.finditer(self.text))]
 
     def offset(self, position: Position) -> int:
         """The offset of a finding's position, for which a lone CR ends a line too."""

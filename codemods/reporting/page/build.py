@@ -89,7 +89,8 @@ def _hunks(finding: Finding, lines: Lines) -> list[dict[str, object]]:
 def _hunk(edits: list[Edit], lines: Lines) -> dict[str, object]:
     first = lines.line(edits[0].start)
     start, end = lines.span(first, lines.line(edits[-1].end))
-    old, new = [], []
+    old: list[str] = []
+    new: list[str] = []
     for edit in edits:
         kept = console.tail(lines.text[start : edit.start]) if not old else lines.text[start : edit.start]
         old += [kept, lines.text[edit.start : edit.end]]
