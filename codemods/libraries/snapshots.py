@@ -39,7 +39,7 @@ class Snapshot:
         self._targets: dict[str, _Target] = {}
 
     def has(self, name: str) -> bool | None:
-        """Whether `getattr` or `import` finds the name; None if unknown. A stub that only raises is absent."""
+        """Whether `getattr` or `import` finds the name; None if unknown. A raising stub is absent."""
         target = self._target(name)
         if isinstance(target, str):
             return (target.startswith("math.") and hasattr(math, target.removeprefix("math."))) or None
@@ -69,6 +69,16 @@ class Snapshot:
             if last in record.get("modules", ()) and last not in record.get("members", ()):
                 needed = prefix
         return needed
+
+    def importable(self, module: str) -> bool:
+        """Whether `from module import name` is known to work. Some modules are attributes only."""
+        root, *parts = module.removeprefix(self.library).split(".")
+        tree = self._record(self._record(0)["importable"])["tree"]
+        for part in parts:
+            if part not in tree:
+                return False
+            tree = tree[part]
+        return not root and module.startswith(self.library)
 
     def signatures(self, name: str) -> tuple[Signature, ...]:
         """Every known overload. Methods start with `self`; a default that is not a literal is `...`."""
@@ -126,7 +136,7 @@ class Snapshot:
         return sorted(key for key in names if not key.startswith("_"))
 
     def names(self, under: str | None = None) -> Iterator[str]:
-        """The public names in modules, shortest first. A module with several names is entered by the first."""
+        """The public names in modules, shortest first. A module with several names is entered once."""
         queue = deque([under or self.library])
         entered = {self.identity(queue[0])}
         while queue:
@@ -136,6 +146,20 @@ class Snapshot:
                 if self.kind(name) == "module" and self.identity(name) not in entered:
                     entered.add(self.identity(name))
                     queue.append(name)
+
+    @cache  # noqa: B019 (snapshots are few, and are kept for the whole run anyway)
+    def attribute_names(self) -> frozenset[str]:
+        """The last part of every name, methods included. This parses the whole snapshot."""
+        records = map(self._record, range(len(self._lines)))
+        return frozenset(name for record in records for name in record.get("members", ()))
+
+    @cache  # noqa: B019
+    def parameter_names(self) -> frozenset[str]:
+        """The name of every parameter of every function. This parses the whole snapshot."""
+        records = map(self._record, range(len(self._lines)))
+        overloads = (record.get("documented") or [record.get("signature", ())] for record in records)
+        items = (item for spellings in overloads for spelling in spellings for item in spelling)
+        return frozenset(item.partition("=")[0] for item in items if item[0] not in "*/")
 
     def _record(self, number: int) -> dict[str, Any]:
         if number not in self._records:
@@ -253,10 +277,16 @@ def _release(version: str) -> tuple[int, ...]:
 
 
 @cache
-def snapshot_versions(library: str) -> tuple[str, ...]:
-    """The versions of a library that have a built-in snapshot, oldest first."""
+def built_in_snapshots() -> tuple[tuple[str, str], ...]:
+    """The library and version of each built-in snapshot, a library's oldest first."""
     files = (path.name.removesuffix(SUFFIX).partition("-") for path in BUILT_IN.glob("*" + SUFFIX))
-    return tuple(sorted((version for name, _, version in files if name == library), key=_release))
+    return tuple(
+        sorted(((name, version) for name, _, version in files), key=lambda pair: (pair[0], _release(pair[1])))
+    )
+
+
+def snapshot_versions(library: str) -> tuple[str, ...]:
+    return tuple(version for name, version in built_in_snapshots() if name == library)
 
 
 @cache

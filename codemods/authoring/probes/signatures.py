@@ -54,8 +54,11 @@ def inspected(function: Any) -> "list[str] | None":
 
 
 def is_native(function: Any) -> bool:
-    """Whether C code parses the arguments, so that the signature it advertises may be incomplete."""
-    return type(inspect.unwrap(function)) in (type(len), type(str.join))
+    """Whether C code parses the arguments, so that the advertised signature may be incomplete."""
+    inner = inspect.unwrap(function)
+    if inspect.isfunction(inner) and "__signature__" in vars(inner):  # a shim that passes everything on
+        return bool(inner.__code__.co_flags & inspect.CO_VARKEYWORDS)
+    return type(inner) in (type(len), type(str.join))
 
 
 def wrapper_keywords(function: Any) -> "list[str]":

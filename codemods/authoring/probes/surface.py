@@ -1,8 +1,8 @@
 """Walk an installed package and record its API as the objects of a snapshot (see docs/snapshots.md)."""
 
-import abc
 import builtins
 import collections
+import importlib.machinery
 import importlib.util
 import inspect
 import math
@@ -88,7 +88,27 @@ class Surface:
         for number, record in enumerate(self.records):
             if record["kind"] in ("function", "class") and "is" not in record:
                 self._describe_call(self.objects[number], record, stubs)
-        return self.records
+        self.records[0]["importable"] = len(self.records)
+        folders = getattr(root, "__path__", ())
+        return [*self.records, {"kind": "index", "tree": self._importable(self.package, folders, [0])}]
+
+    def _importable(self, path: str, folders: Any, chain: "list[int]") -> "dict[str, Any]":
+        """The tree of the modules below `path` that `import` finds. Others are attributes only."""
+        record, tree = self.records[chain[-1]], {}
+        for name, number in dict(record.get("members", {}), **record.get("modules", {})).items():
+            if number is None or number in chain or self.records[number]["kind"] != "module":
+                continue
+            full_name = f"{path}.{name}"
+            if full_name in sys.modules:
+                below = _get(sys.modules[full_name], "__path__")
+            else:
+                spec = importlib.machinery.PathFinder.find_spec(name, list(folders))
+                if spec is None or spec.loader is None:
+                    continue
+                below = spec.submodule_search_locations
+            below = () if below is None or below is _ABSENT else below
+            tree[name] = self._importable(full_name, below, [*chain, number])
+        return tree
 
     def _is_own(self, module_name: str) -> bool:
         root = module_name.partition(".")[0]
@@ -178,7 +198,7 @@ class Surface:
                         record.setdefault("deprecated", []).append(name)
 
     def _probe_dynamic_modules(self) -> None:
-        """Ask each module-level `__getattr__` for every name in the package, since `dir` does not list them."""
+        """Ask each module-level `__getattr__` for every name in the package: `dir` does not list them."""
         vocabulary: set[str] = set()
         for name, module in list(sys.modules.items()):
             if self._is_own(name) and _is_module(module):
@@ -221,7 +241,9 @@ class Surface:
                 if not (self._is_own(lacking) if lacking else SAYS_GONE.search(str(error))):
                     record.setdefault("modules", {})[name] = None
             else:
-                record.setdefault("modules", {})[name] = found
+                is_loader = name in members and self.records[members[name]].get("kind") == "constant"
+                is_replaced = is_loader and _get(module, name) is self.objects[found]
+                record.setdefault("members" if is_replaced else "modules", {})[name] = found
 
     def _import(self, name: str) -> Any:
         """Import a module, unless its file has run under another name: `__path__` can form a cycle."""
@@ -248,9 +270,7 @@ class Surface:
         if bases:
             record["bases"] = [self._number(base, path) for base in bases]
         # Its instances may have more names: those of a hidden implementation, or any at all.
-        is_abstract = (
-            isinstance(cls, abc.ABCMeta) or type(cls).__instancecheck__ is not type.__instancecheck__
-        )
+        is_abstract = any("__instancecheck__" in vars(meta) for meta in type(cls).__mro__[:-2])
         if is_abstract or any("__getattr__" in vars(owner) for owner in cls.__mro__ + type(cls).__mro__):
             record["open"] = True
         inherited = {name for base in bases for name in dir(base)}.difference(vars(cls))

@@ -14,10 +14,11 @@ def is_tombstone(function: Any, depth: int = 2) -> bool:
     """Whether every call raises such an error, itself or through a function that it always calls."""
     if not inspect.isfunction(function):
         return False
-    code = inspect.unwrap(function).__code__ if inspect.isfunction(inspect.unwrap(function)) else None
-    if code is None or len(code.co_code) > 400 or getattr(code, "co_exceptiontable", b""):
+    function = inspect.unwrap(function)
+    code: Any = getattr(function, "__code__", None)
+    if code is None or getattr(code, "co_exceptiontable", None):
         return False
-    scope = inspect.unwrap(function).__globals__
+    scope = function.__globals__
     says_gone, calls_tombstone, imported = False, False, None
     for instruction in dis.get_instructions(code):
         operation, argument = instruction.opname, instruction.argval
