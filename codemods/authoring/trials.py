@@ -11,7 +11,18 @@ from typing import Any
 
 from codemods.authoring.interpreters import run_probe
 from codemods.errors import UsageError
+from codemods.syntax.nodes import bound_name, dotted
 
+# The names that examples and call templates may use without importing them.
+USUAL_IMPORTS = {
+    "np": "import numpy as np",
+    "tf": "import tensorflow as tf",
+    "nn": "from torch import nn",
+    "F": "import torch.nn.functional as F",
+    "jnp": "import jax.numpy as jnp",
+    "K": "from keras import backend as K",
+    "fluid": "import paddle.fluid as fluid",
+}
 FILLS = ("signed", "positive", "unit", "sorted", "definite")
 _TENSOR = re.compile(rf"\b(bool|(?:u?int|float|complex)\d+)\[([\d, ]*)\](?: +({'|'.join(FILLS)}|below \d+))?")
 _TOLERANCES = {"float16": 2e-2, "bfloat16": 5e-2, "float64": 1e-7, "complex128": 1e-7}
@@ -102,8 +113,8 @@ def parse_input(text: str) -> object:
 def dotted_names(tree: ast.AST) -> Iterator[str]:
     """Each chain of attributes that starts at a name, and its prefixes."""
     for node in ast.walk(tree):
-        if isinstance(node, ast.Attribute) and re.fullmatch(r"[^\W\d][\w.]*", text := ast.unparse(node)):
-            yield text
+        if isinstance(node, ast.Attribute) and (parts := dotted(node)):
+            yield ".".join(parts)
 
 
 def bound_names(tree: ast.AST) -> set[str]:
@@ -114,7 +125,7 @@ def bound_names(tree: ast.AST) -> set[str]:
             case ast.Name(ctx=ast.Store()):
                 names.add(node.id)
             case ast.alias():
-                names.add(node.asname or node.name.partition(".")[0])
+                names.add(bound_name(node))
             case ast.arg():
                 names.add(node.arg)
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() | ast.ExceptHandler() if (

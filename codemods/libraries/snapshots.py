@@ -135,17 +135,24 @@ class Snapshot:
         names = {key for owner in owners for table in ("members", "modules") for key in owner.get(table, ())}
         return sorted(key for key in names if not key.startswith("_"))
 
-    def names(self, under: str | None = None) -> Iterator[str]:
-        """The public names in modules, shortest first. A module with several names is entered once."""
-        queue = deque([under or self.library])
-        entered = {self.identity(queue[0])}
+    def names(self) -> Iterator[str]:
+        """The public names in modules, shortest first.
+
+        A module that is only an attribute is entered near the top (`tensorflow.nn` in 1.0). Further down,
+        it is something that its parent imported for its own use.
+        """
+        queue = deque([self.library])
         while queue:
             module = queue.popleft()
             for name in (f"{module}.{member}" for member in self.members(module)):
                 yield name
-                if self.kind(name) == "module" and self.identity(name) not in entered:
-                    entered.add(self.identity(name))
+                if self.kind(name) == "module" and (self.importable(name) or self._is_facade(name)):
                     queue.append(name)
+
+    def _is_facade(self, module: str) -> bool:
+        parent = module.rpartition(".")[0]
+        is_near = parent == self.library or (module.count(".") == 2 and not self.importable(parent))
+        return is_near and self.identity(module) != 0
 
     @cache  # noqa: B019 (snapshots are few, and are kept for the whole run anyway)
     def attribute_names(self) -> frozenset[str]:

@@ -6,7 +6,8 @@ import importlib
 import signal
 import sys
 import warnings
-from typing import Any, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 from .backends import Eager, backend_for
 
@@ -70,7 +71,8 @@ def _reach(name: str, scope: "dict[str, Any]") -> None:
     """Import what a dotted name needs. If that fails, the code itself raises the error."""
     parts = name.split(".")
     with contextlib.suppress(ImportError):
-        found = scope[parts[0]] = importlib.import_module(parts[0])
+        found: Any = importlib.import_module(parts[0])
+        scope[parts[0]] = found
         for length in range(2, len(parts) + 1):
             if not hasattr(found, parts[length - 1]):
                 importlib.import_module(".".join(parts[:length]))

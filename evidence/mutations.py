@@ -1,0 +1,238 @@
+"""Break the packs' replacements on purpose, and check that whatever is still proved is still right.
+
+Each replacement, and each mutant of it, becomes the only one of its rule. The engine migrates the rule's
+examples with it. What the verifier lets through runs on both real libraries, on several inputs.
+"""
+
+import ast
+import copy
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from random import Random
+
+from codemods.pipeline.program import migrate_program
+
+from codemods.authoring.examples import Program, example_program
+from codemods.authoring.trials import Result, Tensor, Trial, difference
+from codemods.libraries.snapshots import Snapshot, load_snapshot
+from codemods.matching.options import Options
+from codemods.rulebook.rules import Library, Replacement, Rule, RuleFile
+from codemods.verdicts import Verdict
+from evidence.differential import NO_KERNEL
+
+_FAMILIES = (
+    "add subtract multiply divide",
+    "maximum minimum",
+    "sum prod mean",
+    "max min",
+    "amax amin",
+    "argmax argmin",
+    "all any",
+    "reduce_sum reduce_prod reduce_mean reduce_max reduce_min",
+    "reduce_all reduce_any",
+    "cumsum cumprod",
+    "stack concat concatenate cat",
+    "vstack hstack",
+    "floor ceil round trunc",
+    "floordiv truncatediv floormod truncatemod",
+    "floor_divide true_divide remainder fmod",
+    "greater greater_equal less less_equal",
+    "equal not_equal",
+    "exp log sqrt negative abs",
+    "sigmoid tanh relu",
+    "softmax log_softmax",
+    "squeeze unsqueeze expand_dims",
+    "zeros ones",
+    "zeros_like ones_like",
+    "fft ifft rfft",
+    "fftn ifftn rfftn",
+    "triu tril",
+    "eigvalsh eigvals svdvals",
+    "inv pinv",
+    "tile expand broadcast_to",
+    "T mT mH",
+    "float32 float64",
+    "int32 int64",
+)
+_SIBLINGS = {
+    word: [other for other in family.split() if other != word]
+    for family in _FAMILIES
+    for word in family.split()
+}
+_OPERATORS: dict[type[ast.AST], type[ast.operator]] = {
+    ast.Add: ast.Sub,
+    ast.Sub: ast.Add,
+    ast.Mult: ast.Div,
+    ast.Div: ast.FloorDiv,
+    ast.FloorDiv: ast.Div,
+}
+_AXES = frozenset({"axis", "dim", "concat_dim", "split_dim", "dimension"})
+_VARIANTS = 12
+
+Runner = Callable[[str, str, Sequence[Trial]], list[Result]]
+
+
+@dataclass(frozen=True, slots=True)
+class Proved:
+    """A rewrite of an example that the verifier called equivalent."""
+
+    rule: Rule
+    replacement: str
+    is_mutant: bool
+    program: Program
+    migrated: str
+
+
+@dataclass(slots=True)
+class Outcome:
+    counts: Counter[str] = field(default_factory=Counter)
+    contradictions: list[tuple[Proved, Trial, str]] = field(default_factory=list)
+
+
+def _changes(node: ast.AST, snapshot: Snapshot | None) -> Iterator[ast.AST]:
+    """Faulty versions of one node."""
+    match node:
+        case ast.Call(function, arguments, keywords):
+            values = [*arguments, *(keyword.value for keyword in keywords if keyword.arg)]
+            for left, right in pairwise(values):
+                swap = {id(left): right, id(right): left}
+                if not isinstance(left, ast.Starred) and not isinstance(right, ast.Starred):
+                    swapped = [
+                        ast.keyword(each.arg, swap.get(id(each.value), each.value)) for each in keywords
+                    ]
+                    yield ast.Call(function, [swap.get(id(each), each) for each in arguments], swapped)
+            for dropped in keywords:
+                yield ast.Call(function, arguments, [each for each in keywords if each is not dropped])
+            if isinstance(function, ast.Attribute) and not arguments and not keywords:
+                yield function.value
+        case ast.Attribute(owner, word):
+            for sibling in _SIBLINGS.get(word, ()):
+                if snapshot is None or snapshot.has(f"{ast.unparse(owner)}.{sibling}") is not False:
+                    yield ast.Attribute(owner, sibling)
+        case ast.BinOp(left, operator, right):
+            yield ast.BinOp(right, operator, left)
+            if type(operator) in _OPERATORS:
+                yield ast.BinOp(left, _OPERATORS[type(operator)](), right)
+        case ast.Constant(bool(value)):
+            yield ast.Constant(not value)
+        case ast.Constant(int(value) | float(value)):
+            yield ast.Constant(value + 1)
+        case ast.Name(name) if name in _AXES:
+            yield ast.BinOp(node, ast.Sub(), ast.Constant(1))
+        case ast.IfExp(test, body, otherwise):
+            yield ast.IfExp(test, otherwise, body)
+
+
+def mutants(text: str, snapshot: Snapshot | None = None) -> list[str]:
+    """Each expression that one fault makes of a replacement."""
+    tree = ast.parse(text.strip().replace("$name", "_dollar_name"), mode="eval")
+    # Copying with a node already in the memo puts the change in its place.
+    trees = [
+        copy.deepcopy(tree, {id(node): changed})
+        for node in ast.walk(tree)
+        for changed in _changes(node, snapshot)
+    ]
+    texts = dict.fromkeys(ast.unparse(each) for each in trees)
+    return [each.replace("_dollar_name", "$name") for each in texts if each != ast.unparse(tree)]
+
+
+def _versions(rule: Rule, snapshot: Snapshot | None) -> Iterator[tuple[Rule, str, bool]]:
+    """The rule cut down to each of its replacements, and to each of their mutants."""
+    slots: list[tuple[str | None, Replacement]] = [(None, each) for each in rule.new]
+    slots += [(name, each) for name, several in rule.results for each in several]
+    for name, replacement in slots:
+        for text in [replacement.text, *mutants(replacement.text, snapshot)]:
+            only = (replace(replacement, text=text),)
+            changed = replace(
+                rule, new=() if name else only, results=((name, only),) if name else (), fallback=False
+            )
+            yield changed, text, text != replacement.text
+
+
+def prove(file: RuleFile, rule: Rule, library: Library, outcome: Outcome) -> Iterator[Proved]:
+    programs = [
+        example_program(file, rule, example) for example in rule.examples if example.after or example.held
+    ]
+    options = Options(migrate=True, select=(f"{file.name}/{rule.id}",))
+    seen = set()
+    for changed, text, is_mutant in _versions(rule, load_snapshot(library.name, library.new_version)):
+        mutated = replace(file, rules=tuple(changed if each is rule else each for each in file.rules))
+        outcome.counts["mutants" if is_mutant else "replacements"] += 1
+        for program in programs:
+            result = migrate_program(program.text, [mutated], options)
+            verdicts = {finding.verdict for finding in result.findings if finding.edits}
+            if verdicts == {Verdict.EQUIVALENT} and (program.text, result.text) not in seen:
+                seen.add((program.text, result.text))
+                # The setup and the calls around the site must run on the new version too.
+                others = Options(migrate=True, ignore=options.select)
+                yield Proved(
+                    rule, text, is_mutant, program, migrate_program(result.text, [file], others).text
+                )
+
+
+def input_variants(inputs: dict[str, object], library: str) -> Iterator[dict[str, object]]:
+    """The example's inputs, then others of other sizes, ranks and dtypes. Equal sizes stay equal."""
+    yield inputs
+    dtypes = ["float32", "int32", "bool", "complex64"] + ["float64", "int64"] * (library != "jax")
+    for seed in range(1, _VARIANTS):
+        random = Random(seed)
+        sizes = {size: random.choice([size, 1, 2, 3, 3]) for size in range(2, 6)} if seed % 2 else {}
+        batch, cut = random.choice([(), (), (3,), (2, 3)]), random.choice([0, 0, 0, 1])
+        dtype = random.choice(dtypes) if seed % 3 == 0 else None
+        yield {name: _varied(value, sizes, batch, cut, dtype) for name, value in inputs.items()}
+
+
+def _varied(
+    value: object, sizes: dict[int, int], batch: tuple[int, ...], cut: int, dtype: str | None
+) -> object:
+    if isinstance(value, list | tuple):
+        return type(value)(_varied(item, sizes, batch, cut, dtype) for item in value)
+    if not isinstance(value, Tensor):
+        return value
+    shape = (*batch, *(sizes.get(size, size) for size in value.shape[cut:]))
+    is_data = value.dtype.startswith("float") and value.fill == "signed"
+    return Tensor(shape, dtype if dtype and is_data else value.dtype, value.fill)
+
+
+def check_mutations(file: RuleFile, library: Library, rules: Sequence[Rule], run: Runner) -> Outcome:
+    outcome = Outcome()
+    proved = [each for rule in rules for each in prove(file, rule, library, outcome)]
+    cases = [
+        (each, replace(each.program.trial(), inputs=inputs, seed=seed))
+        for each in proved
+        for seed, inputs in enumerate(input_variants(each.program.inputs, library.name))
+    ]
+    before = run(library.name, library.old_version, [trial for _, trial in cases])
+    # The claim is one-way: it covers the inputs on which the old code succeeds.
+    valid = [(each, trial, old) for (each, trial), old in zip(cases, before, strict=True) if not old.error]
+    after = run(
+        library.name, library.new_version, [replace(trial, code=each.migrated) for each, trial, _ in valid]
+    )
+    contradicted = set()
+    for (each, trial, old), new in zip(valid, after, strict=True):
+        if new.error and NO_KERNEL.search(new.error):
+            continue
+        outcome.counts["runs compared"] += 1
+        if (cause := difference(old, new)) and id(each) not in contradicted:
+            contradicted.add(id(each))
+            outcome.contradictions.append((each, trial, cause))
+    outcome.counts["proved rewrites of mutants"] = sum(each.is_mutant for each in proved)
+    outcome.counts["proved rewrites of replacements"] = sum(not each.is_mutant for each in proved)
+    return outcome
+
+
+def report(outcome: Outcome, file: RuleFile, library: Library) -> Iterator[str]:
+    for proved, trial, cause in outcome.contradictions:
+        what = "mutant" if proved.is_mutant else "replacement"
+        yield f"{file.name}/{proved.rule.id}: this {what} is proved, but wrong: {proved.replacement}"
+        yield f"    old: {proved.program.text.strip().splitlines()[-1]}"
+        yield f"    new: {proved.migrated.strip().splitlines()[-1]}"
+        yield (
+            "    "
+            + ", ".join(f"{name}: {value!r}" for name, value in trial.inputs.items())
+            + f": {cause[:300]}"
+        )
+    counts = ", ".join(f"{count} {label}" for label, count in outcome.counts.items())
+    yield f"{file.name}, {library.name}: {counts}; {len(outcome.contradictions)} contradicted"
