@@ -135,7 +135,6 @@ def test_recording_is_repeatable_and_holds_nothing_of_the_machine(install, tmp_p
 
 def test_stub_files_describe_c_functions(record):
     files = {"__init__.py": "reduce = type('Native', (), {'__call__': max})()"}
-    )
     files["__init__.pyi"] = "def reduce(f, xs): ...\ndef reduce(f, xs, start=0): ..."
     shop = record("1.0", files)
     assert list(map(str, shop.signatures("shop.reduce"))) == ["(f, xs)", "(f, xs, start=0)"]

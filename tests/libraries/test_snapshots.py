@@ -1,5 +1,4 @@
-import importlib
-import pkgutil
+import importlib.util
 import warnings
 
 import pytest
@@ -52,9 +51,10 @@ def test_the_numpy_snapshot_agrees_with_numpy():
     with warnings.catch_warnings(action="ignore"):
         for module in ("numpy", "numpy.linalg", "numpy.fft", "numpy.random", "numpy.ma", "numpy.char"):
             real = importlib.import_module(module)
-            submodules = {found.name for found in pkgutil.iter_modules(getattr(real, "__path__", ()))}
-            for word in {*old.members(module), *new.members(module)} - submodules - {"tests"}:
-                assert new.has(f"{module}.{word}") is hasattr(real, word), word
+            for word in {*old.members(module), *new.members(module)}:
+                name = f"{module}.{word}"
+                is_there = hasattr(real, word) or bool(importlib.util.find_spec(name))
+                assert new.has(name) is is_there, name
 
 
 @pytest.mark.parametrize("content", [None, b"", b"text"])
