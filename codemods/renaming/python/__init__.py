@@ -1,0 +1,1 @@
+"""Renames in Python: what each name means, which must change together, and the proof."""
