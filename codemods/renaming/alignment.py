@@ -103,8 +103,9 @@ def realign_prose(text: str, edits: Sequence[Edit]) -> list[Edit]:
     for number in lines.edits:
         line = lines.lines[number]
         for cell in _CELL.finditer(line) if line.lstrip().startswith("|") else ():
-            if (growth := lines.growth(number, *cell.span())) > 0 or len(cell[1]) > 1:
-                results += lines.resize(number, *cell.span(1), -growth, 1)
+            around = lines.lines[max(number - 1, 0) : number + 2]
+            if sum(other[cell.end() : cell.end() + 1] in ("|", "+") for other in around) > 1:
+                results += lines.resize(number, *cell.span(1), -lines.growth(number, *cell.span()), 1)
         for other in (number + 1, number - 1):
             rule = _UNDERLINE.fullmatch(lines.lines[other]) if 0 <= other < len(lines.lines) else None
             if not rule or len(rule[0]) < len(line) or rule[0].strip() in ('"""', "'''", "```", "~~~"):

@@ -11,6 +11,7 @@ _PIECE = re.compile(r'(?P<string>"""[\s\S]*?"""|"(?:[^"\\\n]|\\.)*")|(?<![\\$])#
 _WORD_START = re.compile(r"""[^\s"'(),;=\[\]]*\Z""")
 _WORD_END = re.compile(r"""[^\s"'(),;=\[\]]*""")
 _PACKAGE = re.compile(r"(?i)\b(?:find_package|pkg_check_modules|fetchcontent_declare)\s*\(\s*([\w-]+)")
+_FLAG = re.compile(r"""(?<![^\s"'(=\[])(?:-|/STACK|LINKER:)[^\s"']*\Z""")
 _TOOL_VARIABLES = ("CMAKE_", "CUDA_", "CPACK_", "CTEST_")
 
 
@@ -44,7 +45,9 @@ def _read_word(
     repository = re.match(r"@+([\w.-]+)//", word) or re.match(r"([\w-]+)::", word)
     if repository and repository[1] not in survey.packages and f"ALIAS {name}" not in unit.text:
         return
-    is_tools = word.startswith(("-", "/STACK", "LINKER:")) or name.startswith(_TOOL_VARIABLES)
+    is_tools = _FLAG.search(unit.text, max(start - 200, 0), start + len(name)) or name.startswith(
+        _TOOL_VARIABLES
+    )
     is_packages = f"{name.lower()}_".startswith(packages)
     if before in ("-D", "-U"):
         survey.add(unit, start, respelling, Native(name))

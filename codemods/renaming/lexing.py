@@ -53,9 +53,7 @@ def split_tokens(code: str) -> list[Token]:
 
 
 def _spans(lexer: Lexer, text: str) -> Iterator[tuple[int, int, bool]]:
-    # The `statement` state skips C++'s search for function heads, which is slow and of no use here.
-    stack = ("root", "statement") if lexer.name == "C++" else ("root",)
-    for start, kind, value in lexer.get_tokens_unprocessed(text, stack):  # type: ignore[call-arg]
+    for start, kind, value in lexer.get_tokens_unprocessed(text):
         is_comment = is_token_subtype(kind, Comment) and not is_token_subtype(kind, Comment.Preproc)
         if value and (is_comment or is_token_subtype(kind, String)):
             yield start, start + len(value), is_comment

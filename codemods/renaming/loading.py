@@ -5,6 +5,7 @@ import codecs
 import os
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from codemods.errors import SourceError
 from codemods.findings import FileError
@@ -12,8 +13,8 @@ from codemods.renaming.survey import Survey, Unit
 from codemods.renaming.tree import File, Language
 from codemods.rulebook.renames import Rename
 from codemods.sources.documents import Document, Kind
-from codemods.sources.notebooks import notebook_program, prose_program
-from codemods.sources.programs import python_program
+from codemods.sources.notebooks import _cells, notebook_program, prose_program
+from codemods.sources.programs import Program, python_program
 from codemods.sources.reading import read_bytes
 from codemods.syntax.parsing import parse
 from codemods.syntax.source import Source
@@ -57,12 +58,14 @@ class Loader:
         return None
 
     def load(self, file: File, document: Document) -> list[Unit]:
-        """The file's code, and for a notebook then its Markdown."""
+        """The file's code, and for a notebook then its Markdown and what IPython runs in other ways."""
         if file not in self.units:
             self.units[file] = []
             try:
                 is_notebook = file.language is Language.NOTEBOOK
-                readers = (notebook_program, prose_program) if is_notebook else (python_program,)
+                readers = (
+                    (notebook_program, prose_program, _shell_program) if is_notebook else (python_program,)
+                )
                 self.units[file] = [Unit(file, reader(document)) for reader in readers]
             except SourceError as error:
                 self._fail(file, error, document.text)
@@ -99,3 +102,14 @@ class Loader:
                 file.path, f"{error}; mend or exclude it to go on with the rename", error.line
             )
             self.errors += [] if failure in self.errors else [failure]
+
+
+def _shell_program(document: Document) -> Program:
+    """A notebook's magics, shell lines and cells in other languages, with blanks in place of its Python."""
+    python = {block.cell: block.text for block in notebook_program(document).blocks}
+    blocks = []
+    for block in _cells(document, "code"):
+        pairs = zip(block.text, python.get(block.cell, "").rjust(len(block.text), "\0"), strict=True)
+        text = "".join(" " if written == read != "\n" else written for written, read in pairs)
+        blocks.append(replace(block, text=text, written=block.text))
+    return Program(document, blocks)

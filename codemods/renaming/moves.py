@@ -52,6 +52,7 @@ def collisions(survey: Survey, moved: dict[str, str]) -> Iterator[FileError]:
     """Two files that would get one name. A folder may not be merged into another either."""
     tree = survey.tree
     taken: dict[str, str] = {}
+    imported: dict[str, str] = {}
     for name, file in tree.files.items():
         new = moved.get(name, name)
         for old_path, new_path in zip((name, *folders_of(name)), (new, *folders_of(new)), strict=True):
@@ -59,6 +60,10 @@ def collisions(survey: Survey, moved: dict[str, str]) -> Iterator[FileError]:
             is_hidden = new_path not in tree.files and new_path not in tree.folders and old_path == name
             if is_hidden and os.path.lexists(os.path.join(tree.root, new_path)):
                 other = new_path
+            module = new_path.removesuffix(".py")  # Python would import the package, and never the module.
+            if other == old_path and (module != new_path or f"{old_path}/__init__.py" in tree.files):
+                rival = imported.setdefault(module, old_path)
+                other = rival if rival.removesuffix(".py") != old_path.removesuffix(".py") else other
             if other != old_path:
                 yield FileError(file.path, f"{other} and {old_path} would both be {new_path}")
                 return

@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from codemods.findings import FileError
 from codemods.renaming.families import Respelling
 from codemods.renaming.lexing import Lexed, Token, lex
-from codemods.renaming.survey import Survey, Unit, is_sentence
+from codemods.renaming.survey import WELL_KNOWN, Survey, Unit, is_sentence
 from codemods.renaming.tree import HEADER_SUFFIXES, Language
 from codemods.renaming.type_rules import replace_tokens
 
 _INCLUDE = re.compile(
     r'^[ \t]*(?:#[ \t]*include|import(?: public| weak)?)[ \t]*([<"])([^>"\n]+)', re.MULTILINE
 )
-_NAMESPACE = re.compile(r"\b(?:namespace|package|class|struct|message)\s+([\w:.]+)\s*[{;:]")
+_NAMESPACE = re.compile(r"\b(?:namespace|class|struct|message)\s+([\w:]+)\s*[{:]|\bpackage\s+([\w.]+)")
 _USING = re.compile(r"\busing\s+namespace\s+(?:::)?(\w+)")
 _MESSAGE = re.compile(
     r"<<|\bthrow\b|printf|puts|(?i:log|error|fail|warn|assert|check|exception|pragma message)"
@@ -51,30 +51,32 @@ class _Use:
     token: Token
     scope: _Scope
     declares: bool
+    declares_member: bool
 
 
 def _uses(tokens: Sequence[Token]) -> Iterator[_Use]:
     """Each name with the blocks around it. Parameters count as inside the block that follows them."""
     scope: _Scope = ()
-    heads: list[bool] = []  # For each open block, whether it lists an enum's values.
-    statement, depth, is_enum = 0, 0, False
+    heads = [""]  # For each open block, the keyword that opened it, if it is a type's.
+    statement, depth, head = 0, 0, ""
     for index, token in enumerate(tokens):
         match token.text:
             case "(" | ")":
                 depth = depth + 1 if token.text == "(" else max(depth - 1, 0)
             case "{":
-                heads.append(is_enum)
-                scope, statement, depth, is_enum = (*scope, statement), index, 0, False
+                heads.append("" if tokens[index - 1].text == ")" else head)
+                scope, statement, depth, head = (*scope, statement), index, 0, ""
             case "}":
-                del heads[-1:]
+                del heads[max(len(heads) - 1, 1) :]
                 scope, statement = scope[:-1], index
             case ";" if not depth:
-                statement, is_enum = index, False
-            case "enum":
-                is_enum = True
+                statement, head = index, ""
+            case "enum" | "class" | "struct" | "union" | "message" | "oneof":
+                head = head or token.text
             case name if name.isidentifier():
-                declares = _declares(tokens, index, any(heads[-1:]))
-                yield _Use(index, token, (*scope, statement) if depth else scope, declares)
+                declares = _declares(tokens, index, heads[-1] == "enum")
+                is_member = declares and bool(heads[-1]) and not depth
+                yield _Use(index, token, (*scope, statement) if depth else scope, declares, is_member)
 
 
 def _declares(tokens: Sequence[Token], index: int, in_enum: bool) -> bool:
@@ -111,8 +113,11 @@ class NativeReader:
         headers = [unit for unit in units if unit.file.name.lower().endswith(HEADER_SUFFIXES)]
         self.shared = {name for unit in headers for name in self.declared[unit]}
         self.anywhere = {name for names in self.declared.values() for name in names}
-        spaces = (found for lexed in self.lexed.values() for found in _NAMESPACE.findall(lexed.code))
-        self.namespaces = survey.packages | {part for space in spaces for part in re.findall(r"\w+", space)}
+        spaces = ("".join(found) for lexed in self.lexed.values() for found in _NAMESPACE.findall(lexed.code))
+        self.namespaces = survey.packages | {
+            part for space in spaces for part in re.findall(r"\w+", space)
+        } - {"std"}
+        self.members = {use.token.text for uses in self.uses.values() for use in uses if use.declares_member}
 
     def read(self) -> None:
         for unit, lexed in self.lexed.items():
@@ -172,7 +177,7 @@ class NativeReader:
     def _read_names(self, unit: Unit, lexed: Lexed, includes: Sequence[re.Match[str]]) -> None:
         is_protobuf = unit.file.language is Language.PROTOBUF
         imported: set[str] = set()  # By `using std::stack`.
-        opened = any(name not in self.namespaces for name in _USING.findall(lexed.code))
+        opened = "std" in _USING.findall(lexed.code)
         header = self._system_header(unit, includes)
         for use in self.uses[unit]:
             name, start = use.token.text, use.token.start
@@ -180,15 +185,31 @@ class NativeReader:
             if respelling is None or any(found.start(2) <= start < found.end(2) for found in includes):
                 continue
             root = _qualifier(lexed.tokens, use.index, "." if is_protobuf else "::")
-            if root and root.islower() and root not in self.namespaces:
+            if root and self._is_anothers(root, name):
                 if re.search(r"\busing\s+[\w:]*\Z", lexed.code[max(start - 200, 0) : start]):
                     imported.add(name)
                 continue
             after = lexed.code[use.token.end : use.token.end + 40].lstrip()
             is_template = name in _STANDARD_NAMES and opened and after.startswith("<")
             is_imported = name in imported and (name not in self.declared[unit] or after.startswith("<"))
-            if root or not (is_template or is_imported):
+            if not is_protobuf and self._is_unknown_member(lexed.tokens, use):
+                self.survey.ledger.hold(use, "is a member that no class of the project declares")
+                self.survey.add(unit, start, respelling, use)
+            elif root or not (is_template or is_imported):
                 self._add(unit, use, respelling, header)
+
+    def _is_anothers(self, root: str, name: str) -> bool:
+        """A project may add to a library's namespace, as custom ops do, without owning the rest of it."""
+        if root in WELL_KNOWN and root not in self.survey.packages:
+            return root not in self.namespaces or name not in self.anywhere
+        return root.islower() and root not in self.namespaces
+
+    def _is_unknown_member(self, tokens: Sequence[Token], use: _Use) -> bool:
+        """`array.stack()` is not a local `stack`. A longer name may be from a header that is not here."""
+        name = use.token.text
+        is_access = use.index > 0 and tokens[use.index - 1].text in (".", "->") and not use.declares
+        is_common = name in self.anywhere or (name.isalpha() and name.islower())
+        return is_access and is_common and name not in self.members
 
     def _add(self, unit: Unit, use: _Use, respelling: Respelling, header: str | None) -> None:
         survey, name, start = self.survey, use.token.text, use.token.start
@@ -210,8 +231,10 @@ class NativeReader:
     def _system_header(self, unit: Unit, includes: Sequence[re.Match[str]]) -> str | None:
         """A header of another's that may declare unqualified names, unless one of ours is missing too."""
         unknown = [found for found in includes if not self.survey.tree.find(found[2], unit.file)]
-        if any(found[1] == '"' or found[2].partition("/")[0] in self.survey.packages for found in unknown):
-            return None
+        for found in unknown:
+            top = found[2].partition("/")[0]
+            if top in self.survey.packages or (found[1] == '"' and top not in (*WELL_KNOWN, "third_party")):
+                return None
         return next((found[2] for found in unknown if "." in found[2] or found[2][0] == "c"), None)
 
 

@@ -125,7 +125,7 @@ def _findings(unit: Unit, decided: Sequence[Replacement], carry_out: bool) -> It
             item.rule.id,
             old,
             message if is_python or item.reason else f"{message} This was not verified.",
-            _lines(text, item.start, item.end),
+            program.excerpt(item.start, item.end),
             item.new,
             Judgement(Verdict.UNDECIDED, f"it {item.reason}") if item.reason else judgement,
             tuple(filter(None, (translated.get(edit) for edit in item.edits))),

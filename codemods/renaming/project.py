@@ -174,7 +174,9 @@ class _Planner:
                     read_build_file(survey, unit)
                 case Language.SETTINGS | Language.LISTING:
                     read_settings(survey, python.strings, unit)
-                case Language.PROSE | Language.NOTEBOOK if unit.file not in code or unit.code is None:
+                case Language.NOTEBOOK if unit is self.loader.units[unit.file][2]:
+                    python.read_magics(unit)
+                case Language.PROSE | Language.NOTEBOOK if unit.code is None:
                     unit.prose.append((0, len(unit.text)))
         python.finish(self.native.protobuf_names())
         for unit, site in [(each, site) for each in self.units for site in each.sites]:

@@ -9,32 +9,13 @@ from codemods.findings import Edit
 from codemods.renaming.families import Respelling
 from codemods.renaming.ledger import Site
 from codemods.renaming.python.outline import Outline, imports_in
-from codemods.renaming.survey import Data, Survey, Unit
+from codemods.renaming.survey import WELL_KNOWN, Data, Survey, Unit
 from codemods.renaming.vocabulary import Vocabulary
 from codemods.renaming.words import article_for, split_words
 
 _ADDRESS = re.compile(r"(?:\w+://|\bwww\.|codemods: *ignore|#\s*include\s*<)\S*\Z")
 _QUALIFIER = re.compile(r"(\w+)(?:\(\))?(?:\.|::)(?:\w+(?:\.|::))*\Z")
 _ARTICLE = re.compile(r"\b([aA]n?)( +(?::\w+:)?[`*~]*)\Z")
-# Prose uses these names whether or not the project imports them.
-_WELL_KNOWN = frozenset(
-    {
-        "absl",
-        "at",
-        "boost",
-        "c10",
-        "contextlib",
-        "jax",
-        "jnp",
-        "keras",
-        "np",
-        "numpy",
-        "paddle",
-        "pandas",
-        "pd",
-    }
-    | {"std", "tensorflow", "tf", "thrust", "torch"}
-)
 
 
 class ProseReader:
@@ -63,7 +44,7 @@ class ProseReader:
             else:
                 (self.data if isinstance(site.symbol, Data) else self.left).add(name)
         self.own = {name for name, packages in outline.imports.items() if any(map(is_own, packages))}
-        self.libraries = {name for name in {*outline.imports, *_WELL_KNOWN} - self.own if not is_own(name)}
+        self.libraries = {name for name in {*outline.imports, *WELL_KNOWN} - self.own if not is_own(name)}
 
     def read(self, unit: Unit) -> None:
         for site in unit.mentions:

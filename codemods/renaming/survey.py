@@ -14,8 +14,28 @@ from codemods.renaming.tree import File, Tree, entry_of
 from codemods.rulebook.renames import Rename, RenameKind
 from codemods.sources.programs import Program
 
+# These qualify a library's names in prose and in C++, whether or not the project is seen to import them.
+WELL_KNOWN = frozenset(
+    {
+        "absl",
+        "at",
+        "boost",
+        "c10",
+        "contextlib",
+        "jax",
+        "jnp",
+        "keras",
+        "np",
+        "numpy",
+        "paddle",
+        "pandas",
+        "pd",
+    }
+    | {"Eigen", "std", "tensorflow", "tf", "thrust", "torch"}
+)
 # The letter of an escape, a format code or a compiler flag is no part of the word after it.
-_PREFIX = re.compile(r"\\[abfnrtv]|%[-.\d]*[dfirs]|(?<![\w-])-[DUIl](?=\w)")
+_PREFIX = re.compile(r"\\[abfnrtv]|(?<![\w-])-[DUI](?=\w)")
+_POSSIBLE_PREFIX = re.compile(r"%[-.\d]*[dfirs]|(?<![\w-])-l(?=\w)")
 _SQL = re.compile(
     r"\W*(?:select\b.*\bfrom|insert into|update\b.*\bset|delete from|(?:create|drop) table)\b", re.I
 )
@@ -143,11 +163,12 @@ class Survey:
         """The names and phrases of the families in a span of text that is not code."""
         part = text[start:end]
         if self.families.may_be_in(part):
-            found = dict(self.families.find(part, phrases=True))
-            for offset, respelling in self.families.find(_PREFIX.sub(_blank, part), phrases=True):
-                if not any(at <= offset < at + len(other.old) for at, other in found.items()):
-                    found[offset] = respelling
-            yield from ((start + offset, found[offset]) for offset in sorted(found))
+            part = _PREFIX.sub(_blank, part)
+            readings = dict.fromkeys((_POSSIBLE_PREFIX.sub(_blank, part), part))
+            # Where both readings have a name that ends at one place, the later and longer one counts.
+            found = (hit for reading in readings for hit in self.families.find(reading, phrases=True))
+            by_end = {offset + len(hit.old): (start + offset, hit) for offset, hit in found}
+            yield from (by_end[end] for end in sorted(by_end))
 
 
 def _blank(found: re.Match[str]) -> str:

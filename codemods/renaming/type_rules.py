@@ -1,6 +1,6 @@
 """Type replacements in C, C++ and CUDA: a sequence of tokens, however it is spaced."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from codemods.findings import Edit
 from codemods.renaming.lexing import Token, split_tokens
@@ -15,11 +15,30 @@ def replace_tokens(survey: Survey, unit: Unit, tokens: Sequence[Token]) -> None:
     patterns = [(rule, pattern) for rule in rules for pattern in _spellings(rule.old)]
     patterns.sort(key=lambda pair: -len(pair[1]))
     texts, done = [token.text for token in tokens], 0
+    own = {rule: set(_definition(texts, rule.new)) for rule in rules}
     for index, text in enumerate(texts):
         for rule, pattern in patterns:
-            if index >= done and text == pattern[0] and (found := _match(texts, index, pattern)):
+            is_free = index >= done and text == pattern[0] and index not in own[rule]
+            if is_free and (found := _match(texts, index, pattern)):
                 done, qualifier = found
                 unit.replacements.append(_replacement(unit, rule, tokens, index, done, qualifier))
+
+
+def _definition(texts: Sequence[str], new: str) -> Iterator[int]:
+    """The tokens that define the new type and its methods. A handle is made of what it replaces."""
+    for index in (index for index, text in enumerate(texts) if text == new):
+        first = last = index
+        while first and texts[first - 1] not in (";", "{", "}"):
+            first -= 1
+        head, after = texts[first:index], texts[index + 1 : index + 2]
+        if head[-1:] in (["class"], ["struct"], ["using"]) or after == ["::"] or "typedef" in head:
+            depth = 0
+            while last < len(texts) and (depth or texts[last] != ";"):
+                depth += (texts[last] == "{") - (texts[last] == "}")
+                last += 1
+                if depth <= 0 and texts[last - 1] == "}":
+                    break
+            yield from range(first, last)
 
 
 def _spellings(old: str) -> list[list[str]]:

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 import libcst as cst
 
@@ -10,7 +11,7 @@ from codemods.findings import Edit
 from codemods.renaming.python.flows import is_annotation
 from codemods.renaming.python.meanings import Foreign, Meanings, Target, Variable
 from codemods.renaming.python.modules import Module
-from codemods.renaming.python.references import references, resolve
+from codemods.renaming.python.references import references, resolve, spelled_by
 from codemods.renaming.survey import Replacement
 from codemods.rulebook.renames import Rename
 from codemods.syntax.nodes import dotted
@@ -20,6 +21,8 @@ _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 
 def replace_annotations(meanings: Meanings, modules: Sequence[Module], rule: Rename) -> None:
     """`modules` are all those that spell the type. Only the given ones are changed."""
+    if not (_is_python(rule.old) and _is_python(rule.new)):
+        return
     tokens = map(re.escape, re.findall(r"\w+|\S", rule.old))
     pattern = re.compile(r"(?<![\w.])((?:\w+\.)*)" + r"\s*".join(tokens) + r"(?![\w.])")
     name = _NAME.findall(rule.old)[0]
@@ -38,7 +41,7 @@ class _Annotations:
         self.imported = imported
 
     def replace(self, pattern: re.Pattern[str]) -> None:
-        sites = list(self._sites(pattern))
+        sites = [(found, node) for found, node in self._sites(pattern) if not self._defines_new(node)]
         for found, node in sites:
             scope = self.module.scopes.scope_of(node)
             root = self.meanings.variable(self.module, _NAME.findall(found[0])[0], scope)
@@ -64,6 +67,14 @@ class _Annotations:
                     if found.start() not in seen and is_annotation(self.meanings, self.module, node):
                         seen.add(found.start())
                         yield found, node
+
+    def _defines_new(self, node: ast.expr) -> bool:
+        """The new type's own class or alias is made of the old type."""
+        for outer in self.module.scopes.ancestors(node):
+            targets = [*getattr(outer, "targets", ()), getattr(outer, "target", outer)]
+            if any(spelled_by(target) == [self.rule.new] for target in targets):
+                return True
+        return False
 
     def _is_anothers(self, root: Target, found: re.Match[str]) -> bool:
         """A rule about a bare name means the project's own type. A library's is named with its module."""
@@ -118,12 +129,22 @@ class _Annotations:
         )
         replaces = is_unused and not self.module.name.endswith("__init__.py")
         written = _with_import(text[start:end], old.name, name, replaces)
-        same = next(
-            i
-            for i, pair in enumerate(zip(f"{text[start:end]} ", f"{written}\n", strict=False))
-            if len({*pair}) > 1
-        )
-        return Edit(start + same, end, written[same:])
+        # The edit is kept small, so that another rule can change the same statement.
+        head = _shared(text[start:end], written)
+        tail = _shared(text[start + head : end][::-1], written[head:][::-1])
+        return Edit(start + head, end - tail, written[head : len(written) - tail])
+
+
+def _shared(first: str, second: str) -> int:
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False)))
+
+
+def _is_python(spelling: str) -> bool:
+    try:
+        ast.parse(spelling, mode="eval")
+    except SyntaxError:
+        return False
+    return True
 
 
 def _with_import(statement: str, old: str, new: str, replaces: bool) -> str:

@@ -179,6 +179,7 @@ class NameReader:
         return self._symbols[target]
 
     def finish(self, protobuf_names: set[str]) -> None:
+        self.outline.callables |= protobuf_names
         for name in protobuf_names:
             if self.survey.families.rename(name):
                 self.members.setdefault(name, set()).add(Native(name))

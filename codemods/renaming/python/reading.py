@@ -10,7 +10,7 @@ from codemods.renaming.python.modules import Module
 from codemods.renaming.python.names import NameReader, Use
 from codemods.renaming.python.references import Reference, locate, references
 from codemods.renaming.python.strings import StringReader
-from codemods.renaming.survey import mask
+from codemods.renaming.survey import Unit, mask
 from codemods.syntax.lexing import tokens
 from codemods.syntax.parsing import locate_fields
 
@@ -38,7 +38,7 @@ class PythonReader:
         comments = [(token.start, token.end) for token in found if not token.quote]
         strings = [(token.start, token.end) for token in found if token.quote]
         fields = [span for token in found for span in token.fields if families.may_be_in(text[slice(*span)])]
-        for node in ast.walk(module.tree) if fields else ():
+        for node in _strings(module.tree)[::-1] if fields else ():
             if isinstance(node, ast.JoinedStr):
                 locate_fields(module.source, node)
         unit.code = code = mask(text, comments, strings)
@@ -54,11 +54,22 @@ class PythonReader:
         self._read_strings(module, hits, fields)
         self._hidden += [Use(module, at, hit) for at, hit in families.find(code) if at not in taken]
 
+    def read_magics(self, unit: Unit) -> None:
+        """In what IPython runs, paths follow their files. Any other name may be one of the notebook's."""
+        module = Module(unit.file.name, unit, ast.Module([], []))
+        for start, respelling in self.survey.hits(unit.text, 0, len(unit.text)):
+            use = Use(module, start, respelling)
+            if not (self.survey.add_path(unit, start, respelling) or self.strings.read_dotted(use)):
+                if unit.text[start - 1] in "-/." or not respelling.old.isidentifier():
+                    self.survey.add_data(unit, start, respelling.old, "a command, where it may be data")
+                else:
+                    self._hidden.append(use)
+
     def finish(self, protobuf_names: set[str]) -> None:
         self.names.finish(protobuf_names)
         self.strings.finish()
         for use in self._hidden:
-            self.names.hold_everywhere(use, f"stands at {use.place} in syntax that this Python cannot read")
+            self.names.hold_everywhere(use, f"stands at {use.place} in code that cannot be analysed")
 
     def _read_strings(
         self, module: Module, hits: dict[int, Respelling], fields: Sequence[tuple[int, int]]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from codemods.renaming.ledger import Site
 from codemods.renaming.python.calls import parameter_for
 from codemods.renaming.python.flows import Flows, Purpose, Role
-from codemods.renaming.python.meanings import Foreign, Target, Variable, last_name
+from codemods.renaming.python.meanings import Class, Foreign, Target, Variable, last_name
 from codemods.renaming.python.modules import Module, Package
 from codemods.renaming.python.names import Keyword, Member, NameReader, Use
 from codemods.renaming.survey import is_sentence
@@ -84,6 +84,7 @@ class StringReader:
 
     def _follow(self, use: Use, target: Target, parts: Sequence[str]) -> bool:
         """Walk from what the first part names to the last, which is the use."""
+        owner = None
         for count, part in enumerate(parts[1:], 2):
             owner = self.meanings.value_of(target)
             # In a path such as a patch's target, a submodule comes before a function of the same name.
@@ -94,7 +95,9 @@ class StringReader:
             target = child or self.meanings.attribute(owner, part)
         if target:
             self.names.add(use, target)
-        return target is not None
+        elif isinstance(owner, Class):
+            self.names.add_attribute(use, owner)
+        return target is not None or isinstance(owner, Class)
 
     def _read_reference(self, use: Use, node: ast.expr, text: str, role: Role) -> None:
         module, names = use.module, self.names

@@ -1,0 +1,114 @@
+import pytest
+
+RENAMED = {
+    "messages": """
+        import logging, warnings
+        def f(«stack»):
+            note = "Every input of a «Stack» has one shape."
+            assert «stack», "empty «stack»"
+            logging.info("«stacking» %d\\n«stacks»", 1)
+            warnings.warn(f"«StackOp» {«stack»}")
+            raise ValueError("bad «stack»" + note)
+        """,
+    "tests of messages": """
+        import pytest
+        with pytest.raises(ValueError, match="bad «stack»") as error:
+            assert "bad «stack»" in str(error)
+        """,
+    "reflection": """
+        import operator
+        from unittest import mock
+        __all__ = ["«StackOp»"]
+        __all__ += ["«stack_all»"]
+        class «StackOp»:
+            __slots__ = ("«stack_axis»", "«stack_0»")
+        def «stack_all»(op, i):
+            for name in ("«stack_axis»", "other"):
+                getattr(op, name)
+            def check(attribute):
+                return hasattr(op, attribute)
+            check("«stack_axis»"), operator.attrgetter("«stack_axis»"), getattr(op, f"«stack_»{i}")
+            mock.patch("model.«StackOp».«stack_axis»"), mock.patch.object(«StackOp», "«stack_axis»")
+            return type(op).__name__ == "«StackOp»", globals()["«stack_all»"]
+        """,
+    "reflection on a library": """
+        import torch
+        from unittest import mock
+        def «stack»(): ...
+        getattr(torch, "stack"), mock.patch("torch.stack"), mock.patch.object(torch, "stack")
+        """,
+    "types": """
+        from collections import namedtuple
+        from typing import Optional, TypeVar, cast
+        «StackT» = TypeVar("«StackT»", bound="«StackOp»")
+        «StackSpec» = namedtuple("«StackSpec»", "«stack_axis» size")
+        class «StackOp»:
+            def copy(self, other: "list[«StackOp»]") -> Optional["«StackOp»"]:
+                return cast("«StackOp»", «StackSpec»(«stack_axis»=0, size=1).«stack_axis»)
+        """,
+    "templates": """
+        def f(«stack_size»):
+            print("{«stack_id»} of the «stack»".format(«stack_id»=1), "%(«stack_size»)d" % locals())
+        """,
+    "names of parameters": """
+        import pytest
+        @pytest.mark.parametrize("«stack_axis», size", [(0, 1)])
+        def test_it(«stack_axis», size): ...
+        def f(«stack_size»): ...
+        f(**{"«stack_size»": 1})
+        """,
+    "comments and docstrings": '''
+        import tensorflow as tf
+        def «stack_all»(«stack»):
+            """«Stacks» tensors, like tf.stack, `torch.stack` or std::stack; see https://example.org/stack.
+
+            «Stacking»
+            «--------|-------»
+            >>> from numpy import stack
+            >>> «stack_all»(stack(xs), name="stack")
+            """
+            # The haystack is «stacked» by `«stack_all»`.
+        ''',
+}
+
+
+@pytest.mark.parametrize("case", RENAMED)
+def test_renamed(project, case):
+    project.expect(RENAMED[case])
+
+
+def test_data_is_held_even_where_a_definition_has_its_name(project):
+    source = """
+        import tensorflow as tf
+        from typing import Literal
+        class «Stack»: ...
+        def «layer_stack»(op, table, mode: Literal["stacked"], name=None):
+            with tf.variable_scope(name or "layer_stack"), tf.name_scope(f"stack_{op}"):
+                print(f"the «stack» has {table['stack_size']}")
+                run("SELECT stack_id FROM runs"), tf.identity(op, name="top of the stack")
+                return op.type == "Stack", {"stack axis is set": 1}, b"stack"
+        """
+    held = ["Stack", "layer_stack", "stack", "stack_", "stack_id", "stack_size", "stacked"]
+    project.expect(source, held=held)
+
+
+def test_phrases_and_articles_in_prose(project):
+    source = '''
+        class «LazyTensor|ImplicitMap»:
+            """«A|An» «lazy tensor|implicit map», or «a|an» `«LazyTensor|ImplicitMap»`. «Lazy|Implicit»
+            «tensors|maps» are «lazy-tensor|implicit-map» objects; a tensor is not lazy.
+            """
+        '''
+    project.expect(source, {"old": "LazyTensor", "new": "ImplicitMap"})
+
+
+def test_one_word_becomes_words_in_prose_and_a_name_in_code(project):
+    source = '''
+        def f(«stack|tensor_pile»):
+            """Fill the «stack|tensor pile».
+
+            Args:
+                «stack|tensor_pile»: what `«stack|tensor_pile»` holds.
+            """
+        '''
+    project.expect(source, {"new": "TensorPile"})
