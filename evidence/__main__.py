@@ -94,12 +94,13 @@ def differential(
     show: int,
 ) -> None:
     """Compare the models with the real libraries on generated calls."""
+    from codemods.libraries.registry import has_models
     from evidence.differential import compare, report
     from evidence.templates import load_templates
 
     covered: set[str] = set()
     compared = disagreements = 0
-    for library in libraries:
+    for library in filter(has_models, libraries):
         for version in (each for each in VERSIONS[library] if each in (versions or [each])):
             templates = [each for each in load_templates(library, version) if re.search(only, each.head)]
             run = partial(_run, real, False, library, version)

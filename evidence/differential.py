@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from codemods.verifying.inference import Outcome, TensorSpec, infer
 
 from codemods.authoring.trials import Result, Tensor, Trial, dotted_names
-from codemods.libraries.registry import modelled_names
+from codemods.libraries.registry import load_library, modelled_names
 from codemods.libraries.snapshots import load_snapshot
 from evidence.templates import Template
 
@@ -21,6 +21,8 @@ NO_KERNEL = re.compile(
             r"No OpKernel was registered|No registered '\w+' OpKernel|Could not find device for node",
             r"not in (the )?list of allowed values",
             r"not implemented for '|not (implemented|supported) (on|for) (\w+ ){0,2}(CPU|Half|Complex|Bool)",
+            r"not (yet )?(implemented|supported) for complex|does not support complex",
+            r"Low precision dtypes not supported|Boolean inputs not supported|can only be used on GPU place",
             r"kernel .*(is not|has not been|not) registered|does not have (a )?kernel for",
             r"The data type of '\w+(\[\d+\])?' in \w+ must be",
             r"array type \w+ is unsupported in linalg|Unsupported dtype float16",
@@ -101,10 +103,8 @@ def _exists(trial: Trial, library: str, version: str) -> bool:
     snapshot = load_snapshot(library, version)
     tree = ast.parse(trial.code)
     names = list(dotted_names(tree))
-    if tensor := {"numpy": "numpy.ndarray", "torch": "torch.Tensor"}.get(library):
-        names += [
-            f"{tensor}.{name.partition('.')[2]}" for name in names if name.split(".")[0] in trial.inputs
-        ]
+    tensor = load_library(library).tensor
+    names += [f"{tensor}.{name.partition('.')[2]}" for name in names if name.split(".")[0] in trial.inputs]
     return snapshot is None or all(snapshot.has(name) is not False for name in names)
 
 

@@ -8,16 +8,18 @@ import ast
 import copy
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from random import Random
 
-from codemods.pipeline.program import migrate_program
-
 from codemods.authoring.examples import Program, example_program
 from codemods.authoring.trials import Result, Tensor, Trial, difference
+from codemods.errors import UsageError
 from codemods.libraries.snapshots import Snapshot, load_snapshot
 from codemods.matching.options import Options
+from codemods.pipeline.program import migrate_program
+from codemods.rulebook.patterns import check_rule
 from codemods.rulebook.rules import Library, Replacement, Rule, RuleFile
 from codemods.verdicts import Verdict
 from evidence.differential import NO_KERNEL
@@ -148,7 +150,10 @@ def _versions(rule: Rule, snapshot: Snapshot | None) -> Iterator[tuple[Rule, str
             changed = replace(
                 rule, new=() if name else only, results=((name, only),) if name else (), fallback=False
             )
-            yield changed, text, text != replacement.text
+            # The engine's own functions, such as `always(axis)`, take nothing but a parameter.
+            with suppress(UsageError):
+                check_rule(changed)
+                yield changed, text, text != replacement.text
 
 
 def prove(file: RuleFile, rule: Rule, library: Library, outcome: Outcome) -> Iterator[Proved]:
@@ -162,7 +167,7 @@ def prove(file: RuleFile, rule: Rule, library: Library, outcome: Outcome) -> Ite
         outcome.counts["mutants" if is_mutant else "replacements"] += 1
         for program in programs:
             result = migrate_program(program.text, [mutated], options)
-            verdicts = {finding.verdict for finding in result.findings if finding.edits}
+            verdicts = {each.judgement and each.judgement.verdict for each in result.findings if each.edits}
             if verdicts == {Verdict.EQUIVALENT} and (program.text, result.text) not in seen:
                 seen.add((program.text, result.text))
                 # The setup and the calls around the site must run on the new version too.

@@ -18,7 +18,7 @@ _IMPORTS = (ast.Import, ast.ImportFrom)
 
 @dataclass(frozen=True, slots=True)
 class Program:
-    """An example with its imports and setup in front. The example itself starts at line `start`."""
+    """An example with its imports and setup in front. The example itself starts at offset `start`."""
 
     text: str
     start: int
@@ -57,7 +57,8 @@ def example_program(file: RuleFile, rule: Rule, example: Example) -> Program:
     if not head and file.library and not any(isinstance(node, _IMPORTS) for node in ast.walk(tree)):
         head.append(f"import {file.library}")
     head += setup.splitlines()
-    return Program("\n".join([*head, example.before.strip("\n"), ""]), len(head) + 1, inputs)
+    front = "".join(f"{line}\n" for line in head)
+    return Program(front + example.before.strip("\n") + "\n", len(front), inputs)
 
 
 def migrate_example(file: RuleFile, rule: Rule, example: Example) -> tuple[str, str | None]:
@@ -67,10 +68,14 @@ def migrate_example(file: RuleFile, rule: Rule, example: Example) -> tuple[str, 
         result = migrate_program(program.text, [file], Options(migrate=True))
     except SourceError as error:
         return program.text, str(error)
-    findings = [finding for finding in result.findings if finding.start.line >= program.start]
+    findings = [finding for finding in result.findings if finding.start >= program.start]
     said = "; ".join(
         f"{finding.rule}: "
-        + (f"{finding.verdict}, {finding.judgement.reason}" if finding.judgement else finding.message)
+        + (
+            f"{finding.judgement.verdict}, {finding.judgement.reason}"
+            if finding.judgement
+            else finding.message
+        )
         for finding in findings
     )
     got = _body(result.text)[len(_body(example.setup)) :]

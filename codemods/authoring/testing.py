@@ -32,7 +32,7 @@ class Failure:
 
 @dataclass(slots=True)
 class Tally:
-    """`counts` maps a description such as "examples pass" to how often it holds."""
+    """`counts` maps a description such as "examples passed" to how often it holds."""
 
     counts: Counter[str] = field(default_factory=Counter)
     failures: list[Failure] = field(default_factory=list)
@@ -45,8 +45,9 @@ class Tally:
                 (f": {one_line(failure.subject)}", ""),
             ]
             yield [(f"     {one_line(failure.cause)}", "")]
-        counts = [f"{count} {label}" for label, count in self.counts.items()]
-        yield [(name, "bold"), (f": {', '.join(counts)}; {len(self.failures)} failed", "")]
+        yield [(name, "bold")]
+        for label, count in (*self.counts.items(), ("failures", len(self.failures))):
+            yield [(f"  {label}: {count}", "")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,13 +72,13 @@ def check_rules(file: RuleFile, rules: Iterable[Rule], interpreters: Interpreter
         tally.failures += [Failure(rule.id, rule.old[0], cause) for cause in snapshot_faults(file, rule)]
         moves += [rule] * rule.is_move
         if needs_example(rule) and not any(example.after for example in rule.examples):
-            tally.counts["rules have no example of a rewrite"] += 1
+            tally.counts["rules with no example of a rewrite"] += 1
         for example in rule.examples:
             migrated, fault = migrate_example(file, rule, example)
             if fault:
                 tally.failures.append(Failure(rule.id, example.before, fault))
                 continue
-            tally.counts["examples pass"] += 1
+            tally.counts["examples passed"] += 1
             if example.after and interpreters:
                 program, library = example_program(file, rule, example), library_of(file, rule)
                 rewrite = _Rewrite(rule, example, program.trial(), program.trial(migrated))
@@ -115,13 +116,11 @@ def _run_rewrites(
         if not old.error:
             cause = difference(old, new)
             is_compared = not old.is_random and any(leaf.values is not None for leaf in old.leaves)
-            passed = (
-                "rewrites give the same values" if is_compared else "rewrites run, with no values to compare"
-            )
+            passed = "rewrites with equal values" if is_compared else "rewrites with no values to compare"
         elif interpreters.old is None or _predates_old_version(file, rewrite.rule):
             cause, passed = (
                 new.error and f"the new code raises {new.error}",
-                "rewrites ran on the new side only",
+                "rewrites run on the new side only",
             )
         else:
             cause, passed = f"the old code raises {old.error}", ""
@@ -153,4 +152,4 @@ def _run_moves(file: RuleFile, moves: list[Rule], interpreters: Interpreters, ta
             identical.add(rule.id)
     failed = {failure.rule for failure in tally.failures}
     for rule in (rule for rule in moves if rule.id not in failed):
-        tally.counts["moves are one object" if rule.id in identical else "moves lead to another object"] += 1
+        tally.counts["moves to the same object" if rule.id in identical else "moves to another object"] += 1
