@@ -13,7 +13,7 @@ from codemods.renaming.survey import Survey, Unit
 from codemods.renaming.tree import File, Language
 from codemods.rulebook.renames import Rename
 from codemods.sources.documents import Document, Kind
-from codemods.sources.notebooks import _cells, notebook_program, prose_program
+from codemods.sources.notebooks import cells, notebook_program, prose_program
 from codemods.sources.programs import Program, python_program
 from codemods.sources.reading import read_bytes
 from codemods.syntax.parsing import parse
@@ -108,7 +108,7 @@ def _shell_program(document: Document) -> Program:
     """A notebook's magics, shell lines and cells in other languages, with blanks in place of its Python."""
     python = {block.cell: block.text for block in notebook_program(document).blocks}
     blocks = []
-    for block in _cells(document, "code"):
+    for block in cells(document, "code"):
         pairs = zip(block.text, python.get(block.cell, "").rjust(len(block.text), "\0"), strict=True)
         text = "".join(" " if written == read != "\n" else written for written, read in pairs)
         blocks.append(replace(block, text=text, written=block.text))
