@@ -52,11 +52,14 @@ html = click.option(
     metavar="FILE.html",
     help="Also write the report as one web page.",
 )
+no_screen = click.option(
+    "--no-screen", is_flag=True, help="Parse and search every file, even those that cannot have a site."
+)
 stdin_filename = click.option(
     "--stdin-filename", metavar="PATH", help="The name of the file that is read from standard input (-)."
 )
 
-# These are named as the arguments of `rulebook.settings.Settings.override`.
+# These are named as the fields of `rulebook.settings.Settings`.
 target = click.option(
     "--target",
     multiple=True,

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -25,7 +25,7 @@ def available_cores() -> int:
 
 def map_items(
     job: Callable[[Item], Result], items: Sequence[Item], workers: int, lost: Callable[[Item, str], Result]
-) -> Iterator[tuple[Item, Result]]:
+) -> Generator[tuple[Item, Result], None, None]:
     """Yield each item with its result, in any order. `lost` gives the result for an item that kills a worker.
 
     Workers are forked, so they share what is already loaded, and only results are pickled.

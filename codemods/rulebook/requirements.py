@@ -2,7 +2,6 @@
 
 import ast
 import configparser
-import glob
 import os
 import re
 import tomllib
@@ -13,16 +12,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
 
 from codemods.errors import SourceError
 from codemods.sources.documents import Kind, read_document
 
-_FILES = (
-    *("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", "environment*.yml", "environment*.yaml"),
-    *("*requirements*.txt", "*requirements*.in", "requirements/*.txt", "requirements/*.in"),
-)
 # Distributions that install a library under another name, besides builds such as tensorflow-gpu.
 _LIBRARIES = {"paddlepaddle": "paddle", "pytorch": "torch", "tf-nightly": "tensorflow"}
 _BUILD = re.compile(r"-(?:cpu|gpu|macos|intel|rocm|aarch64)$")
@@ -34,7 +29,7 @@ class Pin:
 
     path: str
     library: str
-    specifier: SpecifierSet
+    clauses: tuple[tuple[str, tuple[int, ...]], ...]  # Operators and releases; `==*` is for `==1.2.*`.
     text: str
 
 
@@ -43,23 +38,25 @@ def library_of(distribution: str) -> str:
     return _LIBRARIES.get(name, name).replace("-", "_")
 
 
-def declared_in(folder: str) -> tuple[list[Pin], list[str]]:
-    """Return the pins in one folder's packaging files, and a note for each file that cannot be read."""
-    pins, notes = [], []
-    for name in (name for pattern in _FILES for name in sorted(glob.glob(pattern, root_dir=folder))):
-        path = os.path.join(folder, name)
-        if not os.path.isfile(path):
-            continue
-        try:
-            texts = list(_requirements(path))
-        except (SourceError, SyntaxError, ValueError, RecursionError, configparser.Error) as error:
-            notes.append(f"The versions declared in {os.path.relpath(path)} could not be read: {error}")
-            continue
-        for text in texts:
-            with suppress(InvalidRequirement):  # Options, paths and prose are no requirements.
-                requirement = Requirement(text)
-                pins.append(Pin(path, library_of(requirement.name), requirement.specifier, text))
-    return pins, notes
+def parse_pin(text: str, path: str) -> Pin | None:
+    """None for text that is no requirement, such as an option of pip, a path or prose."""
+    try:
+        requirement = Requirement(text)
+    except InvalidRequirement:
+        return None
+    clauses = []
+    for clause in requirement.specifier:
+        with suppress(InvalidVersion):
+            release = Version(clause.version.removesuffix(".*")).release
+            clauses.append((clause.operator + "*" * clause.version.endswith(".*"), release))
+    return Pin(path, library_of(requirement.name), tuple(clauses), text)
+
+
+def read_pins(path: str) -> list[Pin]:
+    try:
+        return [pin for text in _requirements(path) if (pin := parse_pin(text, path))]
+    except (SyntaxError, ValueError, RecursionError, configparser.Error) as error:
+        raise SourceError(str(error)) from error
 
 
 def _requirements(path: str) -> Iterator[str]:

@@ -1,26 +1,30 @@
 """Which versions of each library a project must run on."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.specifiers import SpecifierSet
-from packaging.version import InvalidVersion, Version
+from codemods.errors import SourceError, UsageError
+from codemods.sources.discovery import ancestors, is_project_root
+from codemods.sources.reading import read_bytes
 
-from codemods.errors import UsageError
-from codemods.rulebook.requirements import Pin, declared_in, library_of
-from codemods.sources.discovery import ancestors
+if TYPE_CHECKING:
+    from codemods.rulebook.requirements import Pin
 
-_PROJECT_MARKS = (".git", "pyproject.toml", "setup.py", "setup.cfg")
+_PACKAGING_FILE = re.compile(
+    r"pyproject\.toml|setup\.cfg|setup\.py|Pipfile|environment.*\.ya?ml|.*requirements.*\.(?:txt|in)"
+)
 # Stands for the last release of a series, whichever that is: below 2 means at most 1.999.
 _LAST = 999
 
 _Release = tuple[int, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Target:
+class Target(NamedTuple):
     """No name is written that `floor` lacks, and uses are reported against `ceiling`. None is the newest."""
 
     library: str
@@ -44,17 +48,14 @@ def parse_targets(texts: Iterable[str], source: str) -> dict[str, Target]:
     """Read `torch==2.3`, which sets the floor, or a range such as `numpy>=1.22,<2`, which sets both ends."""
     targets = {}
     for text in texts:
-        try:
-            requirement = Requirement(text)
-            floor, ceiling = _bounds(requirement.specifier)
-        except InvalidRequirement:
-            floor = ceiling = None
-        if not (floor or ceiling) or (floor and ceiling and floor > ceiling):
+        from codemods.rulebook.requirements import parse_pin
+
+        pin = parse_pin(text, source)
+        floor, ceiling = _bounds(pin) if pin else ((), ())
+        if not (pin and (floor or ceiling)) or (ceiling and floor > ceiling):
             raise UsageError(f"{source}: {text!r} is not a target; write it as torch==2.3 or numpy>=1.22,<2")
-        if not any(clause.operator in ("<", "<=") for clause in requirement.specifier):
-            ceiling = None
-        library = library_of(requirement.name)
-        targets[library] = Target(library, _text(floor or ceiling), _text(ceiling), source)
+        is_range = any(operator.startswith("<") for operator, _ in pin.clauses)
+        targets[pin.library] = Target(pin.library, _text(floor or ceiling), _text(ceiling * is_range), source)
     return targets
 
 
@@ -63,61 +64,85 @@ class Declarations:
 
     def __init__(self) -> None:
         self.notes: list[str] = []
-        self._pins: dict[str, tuple[Pin, ...]] = {}
+        self._applying: dict[tuple[str, str, bool], list[Pin]] = {}
 
-    def pins(self, folder: str, library: str) -> list[Pin]:
-        found: list[Pin] = []
-        for above in ancestors(folder):
-            if above not in self._pins:
-                pins, notes = declared_in(above)
-                self._pins[above] = tuple(pins)
-                self.notes += notes
-            found += (pin for pin in self._pins[above] if pin.library == library)
-            marks = _PROJECT_MARKS if found else _PROJECT_MARKS[:1]
-            if any(os.path.exists(os.path.join(above, mark)) for mark in marks):
-                break
-        return found
+    def pins(self, folder: str, library: str, is_declared_below: bool = False) -> list[Pin]:
+        """A package of a monorepo that does not name the library takes the pins of the repository."""
+        key = (folder, library, is_declared_below)
+        if key not in self._applying:
+            own = list(self._declared_in(folder, library))
+            is_declared = is_declared_below or bool(own)
+            is_last = is_project_root(folder) if is_declared else os.path.exists(os.path.join(folder, ".git"))
+            above = [] if is_last else list(ancestors(folder))[1:2]
+            self._applying[key] = own + (self.pins(above[0], library, is_declared) if above else [])
+        return self._applying[key]
+
+    def _declared_in(self, folder: str, library: str) -> Iterator[Pin]:
+        for path in _packaging_files(folder):
+            try:
+                # The parsers take longer to import than a hook may run, so they wait for a mention.
+                text = read_bytes(path).replace(b"\0", b"").replace(b"-", b"_").lower()
+                if library.lower().encode() in text or b"tf_nightly" in text:
+                    from codemods.rulebook.requirements import read_pins
+
+                    yield from (pin for pin in read_pins(path) if pin.library == library.lower())
+            except SourceError as error:
+                self.notes.append(
+                    f"The versions declared in {os.path.relpath(path)} could not be read: {error}"
+                )
+
+
+def _packaging_files(folder: str) -> list[str]:
+    names: list[str] = []
+    with suppress(OSError):
+        listing = os.listdir(folder)
+        names += filter(_PACKAGING_FILE.fullmatch, listing)
+        if "requirements" in listing:
+            inner = os.listdir(os.path.join(folder, "requirements"))
+            names += (os.path.join("requirements", name) for name in inner if name.endswith((".txt", ".in")))
+    return [path for name in sorted(names) if os.path.isfile(path := os.path.join(folder, name))]
 
 
 def choose_target(library: str, pins: Sequence[Pin], given: Target | None = None) -> Target:
     """The widest range that any pin allows, unless `given` by an option or a setting says otherwise."""
-    bounds = [_bounds(pin.specifier) for pin in pins]
-    ceilings = [ceiling for _, ceiling in bounds if ceiling]
-    ceiling = max(ceilings) if ceilings and len(ceilings) == len(pins) else None
+    bounds = [(*_bounds(pin), pin.path) for pin in pins]
+    ceilings = [ceiling for _, ceiling, _ in bounds]
+    ceiling = max(ceilings, default=()) if all(ceilings) else ()
     if given and given.floor:
-        declared = _text(ceiling) if ceiling and ceiling >= Version(given.floor).release else None
-        return Target(library, given.floor, given.ceiling or declared, given.source)
-    floors = [
-        (low or high or (), pin.path) for pin, (low, high) in zip(pins, bounds, strict=True) if low or high
-    ]
-    if not floors:
-        return Target(library)
-    floor, path = min(floors)
-    return Target(library, _text(floor), _text(ceiling), os.path.relpath(path))
+        declared = ceiling if ceiling >= release_of(given.floor) else ()
+        return given._replace(ceiling=given.ceiling or _text(declared))
+    if floors := [(low or high, path) for low, high, path in bounds if low or high]:
+        floor, path = min(floors)
+        return Target(library, _text(floor), _text(ceiling), os.path.relpath(path))
+    return Target(library)
 
 
 def pins_to_raise(pins: Iterable[Pin], version: str) -> list[str]:
     """A note for each pin that lets in something older than `version`."""
-    notes = []
-    for pin in pins:
-        floor, _ = _bounds(pin.specifier)
-        if floor is None or Version(_text(floor) or "0") < Version(version):
-            notes.append(f"Raise `{pin.text}` in {os.path.relpath(pin.path)} to >={version}.")
-    return notes
+    return [
+        f"Raise `{pin.text}` in {os.path.relpath(pin.path)} to >={version}."
+        for pin in pins
+        if _bounds(pin)[0] < release_of(version)
+    ]
 
 
-def _bounds(specifier: SpecifierSet) -> tuple[_Release | None, _Release | None]:
-    """The oldest and the newest release that a specifier lets in."""
+def release_of(version: str) -> _Release:
+    return _padded(tuple(int(part) for part in version.split(".") if part.isdigit()))
+
+
+def _padded(release: _Release) -> _Release:
+    """So that 2 and 2.0 are equal."""
+    return (*release, 0, 0)[: max(len(release), 3)]
+
+
+def _bounds(pin: Pin) -> tuple[_Release, _Release]:
+    """The oldest and the newest release that a pin lets in; empty where it sets no bound."""
     floors, ceilings = [], []
-    for clause in specifier:
-        try:
-            release = Version(clause.version.removesuffix(".*")).release
-        except InvalidVersion:
-            continue
-        if clause.operator in (">=", ">", "==", "===", "~="):
+    for operator, release in pin.clauses:
+        if operator.startswith((">", "=", "~")):
             floors.append(release)
-        match clause.operator:
-            case "==" if clause.version.endswith(".*"):
+        match operator:
+            case "==*":
                 ceilings.append((*release, _LAST))
             case "==" | "===" | "<=":
                 ceilings.append(release)
@@ -126,11 +151,11 @@ def _bounds(specifier: SpecifierSet) -> tuple[_Release | None, _Release | None]:
             case "<" if any(release):
                 last = max(index for index, number in enumerate(release) if number)
                 ceilings.append((*release[:last], release[last] - 1, _LAST))
-    return max(floors, default=None), min(ceilings, default=None)
+    return max(map(_padded, floors), default=()), min(map(_padded, ceilings), default=())
 
 
-def _text(release: _Release | None) -> str | None:
-    return ".".join(map(str, release)) if release else None
+def _text(release: _Release) -> str | None:
+    return ".".join(map(str, release[:2] if release[2:] == (0,) else release)) or None
 
 
 def _shown(version: str) -> str:

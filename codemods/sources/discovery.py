@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from codemods.errors import UsageError
 from codemods.findings import FileError
 
-STDIN = "-"
 PYTHON_SUFFIXES = (".py", ".pyi", ".pyw")
 NOTEBOOK_SUFFIXES = (".ipynb",)
 MARKDOWN_SUFFIXES = (".md", ".markdown")
@@ -32,11 +31,18 @@ class _Patterns:
         patterns = []
         for line in lines:
             try:
-                patterns.append(GitIgnoreSpecPattern(line))
+                patterns.append(GitIgnoreSpecPattern(self._anchored(line) if strict else line))
             except ValueError as error:
                 if strict:  # Git itself passes over a pattern that it cannot read.
                     raise UsageError(f"exclude: {line!r} is not a valid pattern") from error
         self.spec = GitIgnoreSpec(patterns, backend="simple")
+
+    def _anchored(self, pattern: str) -> str:
+        """People also exclude by `./build` and by absolute path, which Git would never match."""
+        for start in (self.prefix, "./"):
+            if pattern.startswith(start):
+                return "/" + pattern.removeprefix(start)
+        return pattern
 
     def decide(self, absolute: str) -> bool | None:
         """True if the path is ignored, False if it is taken back. A folder's path ends with a separator."""
@@ -63,12 +69,25 @@ def discover(
     return list(walk.files.values()), walk.errors
 
 
+def without(files: Iterable[str], exclude: Sequence[str], root: str) -> list[str]:
+    """The files that `exclude` does not match, whether they exist or not."""
+    if not exclude:
+        return list(files)
+    patterns = _Patterns(os.path.abspath(root), exclude, strict=True)
+    return [path for path in files if not patterns.decide(os.path.abspath(path))]
+
+
 def ancestors(folder: str) -> Iterator[str]:
     """Yield the absolute path of a folder and then of each folder above it."""
     folder, below = os.path.abspath(folder), ""
     while folder != below:
         yield folder
         folder, below = os.path.dirname(folder), folder
+
+
+def is_project_root(folder: str) -> bool:
+    marks = (".git", "pyproject.toml", "setup.py", "setup.cfg")
+    return any(os.path.exists(os.path.join(folder, mark)) for mark in marks)
 
 
 def common_folder(paths: Sequence[str]) -> str:

@@ -26,7 +26,7 @@ def example_programs(document: Document) -> list[Program]:
         return list(_docstring_programs(document)) if ">>> " in document.text else []
     lines = _line_spans(document)
     find = _markdown_blocks if document.kind is Kind.MARKDOWN else _rest_blocks
-    return [Program(document, list(find(document, lines)))]
+    return [Program(document, list(find(document, lines)), is_example=True)]
 
 
 def _line_spans(document: Document) -> list[_Span]:
@@ -132,7 +132,7 @@ def _docstring_programs(document: Document) -> Iterator[Program]:
             own[-1] = own[-1][0], own[-1][0] + first.end[1] - min(quote, 3)
             docstrings.append(list(_doctests(document, own)))
     prelude = "".join(line for line in imports if "__future__" not in line) + "\n"
-    return (Program(document, blocks, prelude) for blocks in docstrings if blocks)
+    return (Program(document, blocks, prelude, is_example=True) for blocks in docstrings if blocks)
 
 
 def _statements(text: str) -> Iterator[list[tokenize.TokenInfo]]:

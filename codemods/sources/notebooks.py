@@ -30,7 +30,7 @@ class _Value:
 def notebook_program(document: Document) -> Program:
     """The code cells that hold Python, with stand-ins for IPython's own syntax."""
     blocks = []
-    for block in _cells(document, "code"):
+    for block in cells(document, "code"):
         if (python := as_python(block.text)) is None:
             continue
         skipped, text = python
@@ -45,10 +45,10 @@ def notebook_program(document: Document) -> Program:
 
 def prose_program(document: Document) -> Program:
     """The text of the Markdown cells."""
-    return Program(document, list(_cells(document, "markdown")))
+    return Program(document, list(cells(document, "markdown")))
 
 
-def _cells(document: Document, cell_type: str) -> Iterator[Block]:
+def cells(document: Document, cell_type: str) -> Iterator[Block]:
     text = document.text
     try:
         notebook = _Value(json.loads(text), len(text) - len(text.lstrip()))
@@ -64,8 +64,8 @@ def _cells(document: Document, cell_type: str) -> Iterator[Block]:
     )
     if not all("cells" in sheet for sheet in sheets):
         raise SourceError("not a notebook: it has no `cells`", 1)
-    cells = (cell for sheet in sheets for cell in _items(text, sheet["cells"]))
-    for number, cell in enumerate(cells, 1):
+    found = (cell for sheet in sheets for cell in _items(text, sheet["cells"]))
+    for number, cell in enumerate(found, 1):
         members = _members(text, cell)
         source = members.get("source") or members.get("input")
         if cell.data.get("cell_type") == cell_type and source and source.data:

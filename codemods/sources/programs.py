@@ -74,6 +74,7 @@ class Program:
     blocks: Sequence[Block]
     prelude: str = ""
     whole_file: bool = False
+    is_example: bool = False
     _line_starts: dict[int, list[int]] = field(default_factory=dict, compare=False, repr=False)
 
     # The blank line tells an insertion after one block from an insertion before the next.

@@ -48,7 +48,7 @@ def test_a_build_stands_for_its_library(pins):
 
 def test_a_package_in_a_monorepo_has_its_own_pins(pins):
     files = {"requirements.txt": "numpy>=1.19", "a/setup.py": "'numpy>=2'", "b/setup.py": "'six>=1'"}
-    assert choose_target("numpy", pins(files, folder="a")).floor == "2"
+    assert choose_target("numpy", pins(files, folder="a")).floor == "2.0"
     assert choose_target("numpy", pins(files, folder="b")).floor == "1.19"
 
 
@@ -71,7 +71,7 @@ def test_pins_to_raise(pins):
 
 
 def test_an_unreadable_file_is_noted(pins):
-    pins({"pyproject.toml": "[project"})
+    pins({"pyproject.toml": "[numpy"})
     declarations = Declarations()
     assert declarations.pins(".", "numpy") == []
     assert "pyproject.toml could not be read" in declarations.notes[0]

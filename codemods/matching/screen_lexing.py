@@ -1,0 +1,79 @@
+"""Just enough of Python's tokens, on bytes, for the screen. In doubt, each answer keeps a suspect."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+WORD = rb"[\w\x80-\xff]++"
+# What follows the word `import`.
+IMPORTED = rb"[ \t]*((?:\\\r?\n\s*)?\((?:[^)#]|#.*)*+|(?:\\\r?\n|[^\r\n;#])*+)"
+_STRING = rb"""
+    \"\"\"(?:[^"\\]++|\\.|"(?!""))*+\"\"\" | '''(?:[^'\\]++|\\.|'(?!''))*+'''
+  | "(?!"")(?:[^"\\\n]++|\\.)*+" | '(?!'')(?:[^'\\\n]++|\\.)*+'
+"""
+_PLAIN_GROUP = rb"""\([^()\[\]{}'"\#]*+\)|\[[^()\[\]{}'"\#]*+\]"""
+_ARGUMENT_START = re.compile(rb"(?:\s|\\\n|#[^\n]*+)*+(?:(\w++)\s*+=(?!=)|([*)]))?")
+_SKIP = re.compile(rb"""(?:[^()\[\]{},'"\#]++|%s|\#[^\n]*+|%s)*+""" % (_PLAIN_GROUP, _STRING), re.X | re.S)
+
+
+@cache
+def _pattern(text: bytes) -> re.Pattern[bytes]:
+    """Compiled on first use, which a clean hook run may never come to."""
+    return re.compile(text, re.VERBOSE | re.DOTALL)
+
+
+def call_shape(data: bytes, start: int) -> tuple[int, list[str], bool] | None:
+    """From after a call's `(`: the count of positional arguments, the keywords, and whether it is starred."""
+    positional, keywords, is_starred, opening = 0, [], False, start
+    while (first := _ARGUMENT_START.match(data, start)) and first[2] != b")":
+        if first[1]:
+            keywords.append(first[1].decode())
+        elif first[2]:
+            is_starred = True
+        else:
+            positional += 1
+        start, depth = first.end(), 0
+        while skipped := _SKIP.match(data, start):
+            start = skipped.end() + 1
+            mark = data[start - 1 : start]
+            if mark in b"\"'":  # Also the end of the file.
+                return None
+            if not depth and mark in b",)":
+                break
+            depth += (mark in b"([{") - (mark in b")]}")
+        if mark == b")":
+            break
+    # A lambda's commas and defaults look like further arguments.
+    return positional, keywords, is_starred or data.find(b"lambda", opening, start) >= 0
+
+
+def imported_names(clause: bytes) -> Iterator[tuple[str, bytes]]:
+    """Each name in what follows `import`, with the variable that it binds."""
+    for item in _pattern(rb"\#[^\n]*|[()\\]").sub(b" ", clause).split(b","):
+        if words := item.split():
+            yield words[0].decode(errors="replace"), words[-1]
+
+
+class Prose:
+    """Tells comments, docstrings and messages from code, for offsets in rising order."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.start = 0
+
+    def holds(self, offset: int) -> bool:
+        data = self.data
+        skipped = _pattern(rb"""(?:[^'"\#]++|\#[^\n]*+\n|%s)*+""" % _STRING).match(data, self.start, offset)
+        start = self.start = skipped.end() if skipped else offset
+        token = _pattern(rb"\#[^\n]*+|%s" % _STRING).match(data, start)
+        if start == offset or not token or token.end() <= offset:
+            return False
+        before = data[data.rfind(b"\n", 0, start) + 1 : start]
+        # Quotes may nest in an f-string, so what follows one on its line may be code.
+        if _pattern(rb"""\b(?:r?[ft]|[ft]r)(?:['"]|\Z)""").search(before.lower()):
+            return False
+        text = token[0]
+        if text.startswith(b"#") or b">>>" in text or (b"\n" in text and not before.strip(b" \t\frRuU")):
+            return True
+        # Any other string may be an annotation or a patch target, unless it reads as words.
+        return b"[" not in text and bool(_pattern(rb"\w\ \w").search(text))

@@ -1,0 +1,71 @@
+"""What a worker does with a file that the screen did not clear."""
+
+import traceback
+from dataclasses import replace
+
+from codemods.errors import SourceError, UsageError
+from codemods.findings import FileError
+from codemods.pipeline.files import Outcome, process_document
+from codemods.pipeline.plan import Plan
+from codemods.pipeline.project import ProjectTree
+from codemods.pipeline.triage import concerning, folder_of, imported_roots, read, searchable
+from codemods.sources.documents import decode_document
+
+
+class Examiner:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        outlines = [rules.index.outline for rules in plan.rules]
+        own_roots = {root for outline in outlines if outline.words for root in outline.roots}
+        self.tree = ProjectTree(plan.request.paths, plan.roots, own_roots)
+
+    def examine(self, path: str) -> Outcome:
+        """Never raises: what goes wrong with one file is that file's outcome."""
+        try:
+            return self._examine(path, read(self.plan, path))
+        except SourceError as error:
+            return Outcome(errors=[FileError(path, str(error), error.line)])
+        except UsageError as error:
+            return Outcome(errors=[FileError(path, str(error))])
+        except RecursionError:
+            return Outcome(
+                errors=[FileError(path, "the code is nested too deeply; split the longest expression")]
+            )
+        except MemoryError:
+            return Outcome(errors=[FileError(path, "out of memory")])
+        except Exception as error:
+            return Outcome(errors=[internal_error(path, error)])
+
+    def _examine(self, path: str, data: bytes) -> Outcome:
+        plan, request, text = self.plan, self.plan.request, searchable(data)
+        reached = self.tree.reached_roots(path, text) if request.is_migration else set()
+        # A later pack of a chain may be about a name that only an earlier one writes.
+        chosen = list(concerning(plan, b" ".join([text, *map(str.encode, reached)])))
+        if not request.screen or (chosen and request.is_migration):
+            chosen = plan.rules
+        files = [rules.file for rules in chosen if rules.file.libraries or rules.file.names]
+        if not files:
+            return Outcome()
+        imported = (*imported_roots(plan, text), *reached)
+        libraries = {library.name: None for file in files for library in file.libraries}
+        project = self.tree.about(path, follow=request.is_migration)
+        options = plan.engine_options(folder_of(path), libraries, project)
+
+        try:
+            outcome = process_document(
+                decode_document(path, data), files, options, keep_graphs=request.keep_graphs
+            )
+        except SourceError:
+            if imported:
+                raise
+            return Outcome()  # A broken file that uses no library is none of our business.
+        if outcome.report and not request.keep_text:
+            outcome.report = replace(outcome.report, before=None, after=None)
+        return replace(outcome, imported=imported, errors=outcome.errors if imported else [])
+
+
+def internal_error(path: str, error: Exception) -> FileError:
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    where = f"{place.filename.rpartition('codemods')[2].lstrip('/')}:{place.lineno}"
+    cause = f"{type(error).__name__}: {error} (at {where})"
+    return FileError(path, f"internal error, so the file is left as it was; please report it: {cause}")

@@ -1,0 +1,148 @@
+"""What applies to each file of a run: settings, rule files and target versions. All is loaded on demand."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple
+
+from codemods.errors import UsageError
+from codemods.findings import FileReport
+from codemods.matching.screen_index import Index, read_index
+from codemods.rulebook.packs import pack_names
+from codemods.rulebook.settings import Settings
+from codemods.rulebook.targets import Declarations, Target, choose_target, parse_targets
+from codemods.sources.discovery import common_folder
+
+if TYPE_CHECKING:
+    from codemods.matching.options import Options, Project
+    from codemods.rulebook.rules import RuleFile
+
+
+class Request(NamedTuple):
+    """One run of `check`, `fix` or `migrate`.
+
+    `options` come from the command line. `keep_text` asks for the edits and the text of each file, and
+    `keep_graphs` for the op graphs. `contents` stand in for files of those names, and are never written.
+    `rule_files` are used in place of the rules that options or settings name.
+    """
+
+    command: str
+    paths: Sequence[str]
+    options: Settings = Settings()
+    write: bool = False
+    keep_text: bool = False
+    keep_graphs: bool = False
+    screen: bool = True
+    contents: Mapping[str, bytes] = MappingProxyType({})
+    rule_files: Sequence[RuleFile] = ()
+
+    @property
+    def is_migration(self) -> bool:
+        return self.command == "migrate"
+
+
+def as_written(file: FileReport) -> FileReport:
+    findings = tuple(
+        replace(finding, applied=True) if finding.edits else finding for finding in file.findings
+    )
+    return replace(file, findings=findings, written=True)
+
+
+class Rules:
+    """A pack or a rule file. A pack's index answers for it until a file needs the rules themselves."""
+
+    def __init__(self, source: str | RuleFile) -> None:
+        self.source = source
+        self.is_pack = source in pack_names()
+
+    @cached_property
+    def file(self) -> RuleFile:
+        from codemods.rulebook.loading import load_rules
+
+        return load_rules(self.source) if isinstance(self.source, str) else self.source
+
+    @cached_property
+    def index(self) -> Index:
+        return (read_index(str(self.source)) if self.is_pack else None) or self.live_index
+
+    @cached_property
+    def live_index(self) -> Index:
+        from codemods.matching.screen_rules import live_index
+
+        return live_index(self.file)
+
+
+class Plan:
+    """For the files that share one table of settings."""
+
+    def __init__(self, request: Request, settings: Settings, declarations: Declarations) -> None:
+        self.request = request
+        self.settings = settings.override(request.options)
+        self.declarations = declarations
+        sources: Iterable[str | RuleFile] = request.rule_files or self.settings.rules or pack_names()
+        self.rules = [Rules(source) for source in dict.fromkeys(sources)]
+        self.roots = frozenset(root for rules in self.rules for root in rules.index.outline.roots)
+        self._given = parse_targets(
+            settings.target, os.path.relpath(os.path.join(settings.root, "pyproject.toml"))
+        )
+        self._given |= parse_targets(request.options.target, "--target")
+        self._check_names()
+
+    @cached_property
+    def options_root(self) -> str:
+        """What `--exclude` is relative to: the current folder, unless the paths lie outside it."""
+        folder = common_folder(self.request.paths)
+        return os.getcwd() if common_folder([folder, "."]) == os.getcwd() else folder
+
+    def target(self, folder: str, library: str) -> Target:
+        return choose_target(library, self.declarations.pins(folder, library), self._given.get(library))
+
+    def is_indexed(self, rules: Rules, folder: str) -> bool:
+        """False where the project is held to an old version that has a snapshot of its own."""
+        for older in rules.index.outline.older:
+            library, _, series = older.partition("=")
+            if f"{self.target(folder, library).ceiling}.".startswith(f"{series}."):
+                return False
+        return True
+
+    def engine_options(self, folder: str, libraries: Iterable[str], project: Project) -> Options:
+        from codemods.matching.options import Options
+
+        request, settings = self.request, self.settings
+        targets = [] if request.is_migration else [self.target(folder, library) for library in libraries]
+        return Options(
+            migrate=request.is_migration,
+            edits=request.write or request.keep_text,
+            floors={target.library: target.floor for target in targets if target.floor},
+            ceilings={target.library: target.ceiling for target in targets if target.ceiling},
+            assume_float="float" in settings.assume,
+            unsafe=settings.unsafe_fixes,
+            select=settings.select,
+            ignore=settings.ignore,
+            project=project,
+        )
+
+    def _check_names(self) -> None:
+        """A misspelt rule or library would otherwise pass for a clean run."""
+        if not (self.settings.select or self.settings.ignore or self._given):
+            return
+        from codemods.matching.options import names_rule
+
+        outlines = [rules.index.outline for rules in (*self.rules, *map(Rules, pack_names()))]
+        for option, patterns in ("select", self.settings.select), ("ignore", self.settings.ignore):
+            for pattern in patterns:
+                ids = (rule for outline in outlines for rule in outline.ids)
+                if not any(names_rule((pattern,), rule) for rule in ids if "*" in pattern or pattern in rule):
+                    raise UsageError(
+                        f"{option}: no rule is called {pattern!r}; `codemods rules list` names them"
+                    )
+        libraries = sorted({library for outline in outlines for library in outline.libraries})
+        for library, target in self._given.items():
+            if library not in libraries:
+                raise UsageError(
+                    f"{target.source}: no rules are for {library!r}, only for {', '.join(libraries)}"
+                )

@@ -1,0 +1,253 @@
+"""What the rest of a project says about one file: re-exports, method names, and who imports from it."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
+
+from codemods.errors import SourceError
+from codemods.matching.options import Project
+from codemods.matching.screen_lexing import IMPORTED, imported_names
+from codemods.sources.discovery import PYTHON_SUFFIXES, ancestors, discover, is_project_root
+from codemods.sources.documents import read_document
+from codemods.sources.programs import python_program
+from codemods.sources.reading import read_bytes
+from codemods.syntax.parsing import parse
+from codemods.syntax.scopes import Scopes
+
+_IMPORT = re.compile(rb"import(?<![\w.]import)\b%s" % IMPORTED)
+_FROM = re.compile(rb"from[ \t]*([\w.\x80-\xff]+)[\s\\]*\Z")
+_ALIAS = re.compile(rb"\n[ \t]*(\w+) *= *[A-Za-z_][\w.]*[ \t]*[\r\n#]")
+_MAX_HOPS = 20
+
+
+class _Import(NamedTuple):
+    """`name` is dotted, with the leading dots of a relative import and a final `*` for a star."""
+
+    name: str
+    variable: bytes
+
+
+class ProjectTree:
+    """The Python files around a run's own. `roots` are the packages that the rules are about.
+
+    `own_roots` are those of them that may be the project itself, so that a relative import can reach them.
+    """
+
+    def __init__(self, paths: Sequence[str], roots: Collection[str], own_roots: Collection[str]) -> None:
+        self.paths = paths
+        self.roots = roots
+        self.own_roots = own_roots
+        self._stars_entered: set[tuple[str, str]] = set()
+        self._defined: dict[str, bool] = {}
+        self._hop = lru_cache(maxsize=None)(self._hop_from)
+        self._module = lru_cache(maxsize=None)(self._find_module)
+        self._search_path = lru_cache(maxsize=None)(self._find_search_path)
+        self._taken = lru_cache(maxsize=None)(self._taken_from)
+        self._passed_on = lru_cache(maxsize=None)(_passed_on)
+        self._scopes = lru_cache(maxsize=4)(_scopes)
+
+    def about(self, path: str, follow: bool) -> Project:
+        """`follow` asks for re-exports."""
+        path = os.path.abspath(path)
+        origin = partial(self.origin if follow else self._absolute, os.path.dirname(path))
+        return Project(lru_cache(None)(origin), self.defines, partial(self.exports, path))
+
+    def origin(self, folder: str, name: str) -> str:
+        """The library's own name for what a file in `folder` reaches through the project's modules."""
+        current = name
+        for _ in range(_MAX_HOPS):
+            current = self._absolute(folder, current)
+            if current.partition(".")[0] in self.roots:
+                return current
+            if (hop := self._hop(folder, current)) is None:
+                break
+            folder, current = hop
+        return name
+
+    def reached_roots(self, path: str, data: bytes) -> set[str]:
+        """The packages that a file reaches by way of the project, judged from its text."""
+        folder = os.path.dirname(os.path.abspath(path))
+        names: set[str] = set()
+        for name, variable in _imports(data):
+            if name.partition(".")[0] in self.roots or not self._is_in_project(folder, name):
+                continue
+            if name.endswith("*"):
+                chains = re.findall(rb"(?<![\w.])[A-Za-z_]\w*(?:\.\w+)*", data)
+                names.update(name[:-1] + chain.decode() for chain in chains)
+            else:
+                chains = re.findall(re.escape(variable) + rb"((?:\.\w+)+)", data)
+                names.update([name], (name + chain.decode() for chain in chains))
+        return {self.origin(folder, name).partition(".")[0] for name in names}.intersection(self.roots)
+
+    def defines(self, name: str) -> bool:
+        if name not in self._defined:
+            word = re.escape(name.encode())
+            pattern = re.compile(rb"%s(?:(?<=[ \t]def %s)\b|(?<=self\.%s) *=(?!=))" % (word, word, word))
+            self._defined[name] = any(pattern.search(_read(path)) for path in self._files)
+        return self._defined[name]
+
+    def exports(self, path: str, name: str) -> bool:
+        return os.path.basename(path).startswith("__init__.") or name.encode() in self._taken(path)
+
+    def _absolute(self, folder: str, name: str) -> str:
+        """A relative name in full, if that leads into a package that the rules are about."""
+        level = len(name) - len(name.lstrip("."))
+        if not (level and self.own_roots):
+            return name
+        package = os.path.relpath(folder, _above_package(folder)).split(os.sep)
+        is_ours = package[0] in self.own_roots and level <= len(package)
+        return ".".join([*package[: len(package) - level + 1], name[level:]]).rstrip(".") if is_ours else name
+
+    def _starts(self, folder: str, name: str) -> tuple[Sequence[str], list[str]]:
+        """The folders in which Python would look for a name, and its parts."""
+        level = len(name) - len(name.lstrip("."))
+        starts = list(ancestors(folder))[level - 1 : level] if level else self._search_path(folder)
+        return starts, name[level:].split(".")
+
+    def _is_in_project(self, folder: str, name: str) -> bool:
+        starts, parts = self._starts(folder, name)
+        return name.startswith(".") or any(self._module(start, parts[0]) for start in starts)
+
+    def _hop_from(self, folder: str, name: str) -> tuple[str, str] | None:
+        """Follow one re-export: give the folder of the module that makes it, and the name as it is there."""
+        starts, parts = self._starts(folder, name)
+        if name.startswith("."):
+            place = starts[0] if starts else None
+        else:
+            place = next(filter(None, (self._module(start, parts[0]) for start in starts)), None)
+            parts = parts[1:]
+        for index, part in enumerate(parts):
+            if place is None:
+                break
+            file = place if place.endswith(".py") else os.path.join(place, "__init__.py")
+            inner = None if file == place else self._module(place, part)
+            if inner is None and (meaning := self._meaning(file, part)):
+                return os.path.dirname(file), ".".join([meaning, *parts[index + 1 :]])
+            place = inner
+        return None
+
+    def _meaning(self, file: str, name: str) -> str | None:
+        """The dotted name that a module's top-level variable stands for."""
+        variables, stars, defined = self._passed_on(file)
+        if name.encode() in variables and (scopes := self._scopes(file)):
+            bindings = scopes.lookup(name, scopes.module)
+            if bindings:
+                return scopes.meaning(name, bindings)
+        # Star imports may go round in a circle.
+        if name.encode() in defined or name.startswith("_") or (file, name) in self._stars_entered:
+            return None
+        self._stars_entered.add((file, name))
+        try:
+            names = (star[:-1] + name for star in reversed(stars) if star.partition(".")[0] not in self.roots)
+            return next((each for each in names if self._hop_from(os.path.dirname(file), each)), None)
+        finally:
+            self._stars_entered.remove((file, name))
+
+    def _find_module(self, folder: str, name: str) -> str | None:
+        path = os.path.join(folder, name)
+        if os.path.isfile(f"{path}.py") and not os.path.isfile(os.path.join(path, "__init__.py")):
+            return f"{path}.py"
+        return path if os.path.isdir(path) else None
+
+    def _find_search_path(self, folder: str) -> list[str]:
+        """Above the file's package, which for a script is its own folder, and on up to the project's root."""
+        above, root = _above_package(folder), _root_of(folder)
+        inside = [each for each in ancestors(above) if root and (each + os.sep).startswith(root + os.sep)]
+        given = (os.path.abspath(path) for path in self.paths if os.path.isdir(path))
+        return list(dict.fromkeys([above, *inside, *([os.path.join(root, "src")] if root else given)]))
+
+    @cached_property
+    def _files(self) -> list[str]:
+        """Without a root to go by, a named file's project is its package, or else the files beside it."""
+        trees, beside = set(), set()
+        for path in map(os.path.abspath, self.paths):
+            folder = path if os.path.isdir(path) else os.path.dirname(path)
+            tops = [each for each in ancestors(folder) if os.path.dirname(each) == _above_package(folder)]
+            if top := _root_of(folder) or (tops[0] if tops else None) or (folder == path and path):
+                trees.add(top)
+            else:
+                beside.add(folder)
+        files = discover(sorted(trees))[0]
+        for folder in beside:
+            with suppress(OSError):
+                files += (
+                    os.path.join(folder, name)
+                    for name in os.listdir(folder)
+                    if name.endswith(PYTHON_SUFFIXES)
+                )
+        return files
+
+    @cached_property
+    def _importers(self) -> dict[str, list[tuple[str, _Import]]]:
+        """Every import of the project, under its last two parts, one of which names the module."""
+        importers = defaultdict(list)
+        for path in self._files:
+            for each in _imports(_read(path)):
+                for part in set(each.name.split(".")[-2:]):
+                    importers[part].append((path, each))
+        return importers
+
+    def _taken_from(self, path: str) -> frozenset[bytes]:
+        """The names that other modules may take from this one."""
+        module = os.path.splitext(path)[0]
+        taken: set[bytes] = set()
+        for importer, (name, variable) in self._importers.get(os.path.basename(module), ()):
+            owner, _, last = name.rpartition(".")
+            if self._may_name(importer, name, module):
+                taken.update(re.findall(re.escape(variable) + rb"\.(\w+)", _read(importer)))
+            elif self._may_name(importer, owner, module):
+                taken.update(re.findall(rb"\w+", _read(importer)) if last == "*" else [last.encode()])
+        return frozenset(taken)
+
+    def _may_name(self, importer: str, name: str, module: str) -> bool:
+        """An absolute name may start anywhere, since a script can change `sys.path`."""
+        if not name.startswith("."):
+            return module.endswith(os.sep + name.replace(".", os.sep))
+        starts, parts = self._starts(os.path.dirname(importer), name)
+        return any(os.path.join(start, *parts) == module for start in starts)
+
+
+def _root_of(folder: str) -> str | None:
+    return next(filter(is_project_root, ancestors(folder)), None)
+
+
+def _above_package(folder: str) -> str:
+    folders = ancestors(folder)
+    return next((each for each in folders if not os.path.isfile(os.path.join(each, "__init__.py"))), folder)
+
+
+def _read(path: str) -> bytes:
+    """A neighbour that cannot be read says nothing. A notebook's line breaks are made real."""
+    try:
+        data = read_bytes(path) if os.path.isfile(path) else b""
+    except SourceError:
+        return b""
+    return re.sub(rb'\\n(?:",\s*")?|"', b"\n", data) if path.endswith(".ipynb") else data
+
+
+def _imports(data: bytes) -> Iterator[_Import]:
+    for found in _IMPORT.finditer(data):
+        source = _FROM.search(data, max(found.start() - 200, 0), found.start())
+        module = source[1].decode(errors="replace") if source else ""
+        for name, variable in imported_names(found[1]):
+            yield _Import(module + "." * (bool(module) and not module.endswith(".")) + name, variable)
+
+
+def _passed_on(path: str) -> tuple[frozenset[bytes], list[str], frozenset[bytes]]:
+    """From a module's text: the variables that may stand for something else, its stars, and its own names."""
+    data = b"\n" + _read(path) + b"\n"
+    found = list(_imports(data))
+    variables = {*(each.variable.partition(b".")[0] for each in found), *_ALIAS.findall(data)}
+    defined = re.findall(rb"\n(?:def |class |async def )?(\w+) *[=(:]", data)
+    return frozenset(variables), [each.name for each in found if each.name.endswith("*")], frozenset(defined)
+
+
+def _scopes(path: str) -> Scopes | None:
+    try:
+        return Scopes(parse(python_program(read_document(path)).text))
+    except SourceError:
+        return None

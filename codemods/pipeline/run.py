@@ -1,0 +1,200 @@
+"""One run of `check`, `fix` or `migrate`: discover, screen, examine, write, and sum up."""
+
+from __future__ import annotations
+
+import gc
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+from codemods.findings import FileError, FileReport, Report
+from codemods.pipeline.plan import Plan, Request, as_written
+from codemods.pipeline.triage import Need, Triage, folder_of, triage
+from codemods.pipeline.workers import available_cores, map_items
+from codemods.reporting.progress import progress
+from codemods.rulebook.settings import Settings, SettingsFinder
+from codemods.rulebook.targets import Declarations, pins_to_raise, release_of
+from codemods.sources.discovery import CODE_SUFFIXES, DOC_SUFFIXES, common_folder, discover, without
+
+if TYPE_CHECKING:
+    from codemods.pipeline.files import Outcome
+
+# In a longer run, parsing the files that have no site would take ten times as long as all the rest.
+MAX_FILES_ALL_PARSED = 2000
+# Below these, starting workers costs more than it saves.
+_FILES_PER_SCREENER = 40
+_BYTES_PER_EXAMINER = 60_000
+
+
+def run(request: Request) -> Report:
+    return _Run(request._replace(paths=request.paths or ["."])).run()
+
+
+class _Run:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.report = Report(request.command)
+        self.declarations = Declarations()
+        self.finder = SettingsFinder()
+        self.plans: dict[Settings, Plan] = {}
+        self.top = self._plan(common_folder(request.paths))
+        self.jobs = self.top.settings.jobs
+        self.renames = any(rules.file.renames for rules in self.top.rules if not rules.is_pack)
+        self.used: set[tuple[Plan, str, str]] = set()  # Each folder and the roots that are imported in it.
+        self.held_back: list[Outcome] = []  # With renames, nothing is written until all can be.
+        self.notes: set[str] = set()
+
+    def run(self) -> Report:
+        request, report = self.request, self.report
+        if request.write and not request.contents:
+            self._clean_up()
+        files = self._discover()
+        report.checked = len(files)
+        with _few_collections():
+            if suspects := self._screen(files):
+                self._examine(suspects, files)
+        if self.renames:
+            from codemods.pipeline.renames import add_renames
+
+            add_renames(report, self.top, self.held_back)
+        report.files.sort(key=lambda file: file.path)
+        report.errors.sort(key=lambda error: (error.path, error.line or 0))
+        report.notes = list(dict.fromkeys([*self._closing_notes(), *sorted(self.notes), *report.notes]))
+        return report
+
+    def _plan(self, folder: str) -> Plan:
+        settings = self.finder.for_folder(folder)
+        if settings not in self.plans:
+            self.plans[settings] = Plan(self.request, settings, self.declarations)
+        return self.plans[settings]
+
+    def _clean_up(self) -> None:
+        from codemods.sources.writing import recover, remove_leftovers
+
+        if recover(self.request.paths):
+            self.notes.add("An interrupted rename was undone before this run began.")
+        remove_leftovers(self.request.paths)
+
+    def _discover(self) -> dict[str, Plan]:
+        request, settings = self.request, self.top.settings
+        suffixes = CODE_SUFFIXES + DOC_SUFFIXES if request.is_migration else CODE_SUFFIXES
+        on_disk = [path for path in request.paths if path not in request.contents]
+        found, self.report.errors = discover(
+            on_disk,
+            lambda name: name.lower().endswith(suffixes),
+            exclude=settings.exclude,
+            root=settings.root,
+        )
+        found += without(
+            [path for path in request.contents if path in request.paths], settings.exclude, settings.root
+        )
+        by_folder: dict[str, list[str]] = {}
+        for path in without(found, request.options.exclude, self.top.options_root):
+            by_folder.setdefault(os.path.dirname(path), []).append(path)
+        by_plan: dict[Plan, list[str]] = {}
+        for paths in by_folder.values():
+            by_plan.setdefault(self._plan(folder_of(paths[0])), []).extend(paths)
+        return {
+            path: plan
+            for plan, paths in by_plan.items()
+            for path in (
+                paths if plan is self.top else without(paths, plan.settings.exclude, plan.settings.root)
+            )
+        }
+
+    def _workers(self, worthwhile: int) -> int:
+        return self.jobs or min(available_cores(), worthwhile)
+
+    def _screen(self, files: dict[str, Plan]) -> dict[str, int]:
+        """Return the files that the engine must see, with their sizes."""
+        parse_cleared = len(files) <= MAX_FILES_ALL_PARSED
+        workers = self._workers(len(files) // _FILES_PER_SCREENER)
+        suspects, unparsed = {}, 0
+        results = map_items(
+            lambda path: triage(files[path], path, parse_cleared),
+            list(files),
+            workers,
+            lambda *_: Triage(Need.ENGINE),
+        )
+        with closing(results), progress(len(files), "Screening") as advance:
+            for path, result in results:
+                advance(1)
+                unparsed += result.need is Need.SYNTAX
+                if result.need is Need.ENGINE:
+                    suspects[path] = result.size
+                elif result.imported:
+                    self._note_imports(files[path], path, result.imported)
+        if unparsed:
+            self.notes.add(
+                f"{unparsed} files import a library and have no site. They were not parsed, as the run has "
+                f"over {MAX_FILES_ALL_PARSED} files, so a syntax error may be missed; --no-screen parses all."
+            )
+        return suspects
+
+    def _examine(self, suspects: dict[str, int], files: dict[str, Plan]) -> None:
+        from codemods.pipeline.examiner import Examiner
+        from codemods.pipeline.files import Outcome
+
+        def lost(path: str, cause: str) -> Outcome:
+            return Outcome(
+                errors=[FileError(path, f"the worker process died ({cause}); the file is left as it was")]
+            )
+
+        examiners = {plan: Examiner(plan) for plan in self.plans.values()}
+        workers = self._workers(sum(suspects.values()) // _BYTES_PER_EXAMINER)
+        paths = sorted(suspects, key=suspects.__getitem__, reverse=True)
+        results = map_items(lambda path: examiners[files[path]].examine(path), paths, workers, lost)
+        with closing(results), progress(len(paths), "Checking") as advance:
+            for path, outcome in results:
+                advance(1)
+                self._note_imports(files[path], path, outcome.imported)
+                self.notes.update(outcome.notes)
+                self.report.errors += outcome.errors
+                if self.renames and outcome.new is not None:
+                    self.held_back.append(outcome)
+                elif outcome.report:
+                    self.report.files.append(self._write(outcome.report, outcome))
+
+    def _write(self, file: FileReport, outcome: Outcome) -> FileReport:
+        if not self.request.write or outcome.old is None or outcome.new is None:
+            return file
+        from codemods.sources.writing import Change, WriteError, write_file
+
+        try:
+            if file.path not in self.request.contents:
+                write_file(Change(file.path, outcome.old, outcome.new))
+        except WriteError as error:
+            self.report.errors.append(FileError(file.path, str(error)))
+            return file
+        return as_written(file)
+
+    def _note_imports(self, plan: Plan, path: str, roots: Sequence[str]) -> None:
+        self.used.update((plan, folder_of(path), root) for root in roots)
+
+    def _closing_notes(self) -> Iterator[str]:
+        notes = set()
+        for plan, folder, root in self.used:
+            for rules in plan.rules:
+                if self.request.is_migration and root in rules.file.roots:
+                    yield from rules.file.notes
+                if root in rules.index.outline.libraries and not self.request.is_migration:
+                    notes.add(plan.target(folder, root).describe())
+            libraries = (each for rules in plan.rules for each in rules.file.libraries if each.name == root)
+            if self.request.is_migration and (versions := [library.new_version for library in libraries]):
+                version = max(versions, key=release_of)
+                notes.add(f"Target: {root} {version}, the new version of the rules.")
+                notes.update(pins_to_raise(self.declarations.pins(folder, root), version))
+        yield from sorted(notes, key=lambda note: (not note.startswith("Target"), note))
+        yield from sorted(set(self.declarations.notes))
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """Syntax trees are many small objects that die together; seeking cycles among them only costs time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000, 5, 5)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)

@@ -1,0 +1,113 @@
+"""The first look at a file: which rules it concerns, and whether the engine has to see it."""
+
+import os
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import cache
+from typing import NamedTuple
+
+from codemods.errors import SourceError
+from codemods.matching.screen import Screening, imports
+from codemods.pipeline.plan import Plan, Rules
+from codemods.sources.discovery import DOC_SUFFIXES, NOTEBOOK_SUFFIXES
+from codemods.sources.reading import check_size, read_bytes
+
+_UTF_16 = (b"\xff\xfe", b"\xfe\xff")
+# The commonest ways in which a file of a large tree is not Python 3.
+_BROKEN = (
+    rb"\n(?:<<<<<<< |[ \t]*+(?:print[ \t]++[^ \t=(\n]|exec[ \t]++[^ \t=(\n]|(?:except|raise) [\w.]++ *+,))"
+)
+
+
+class Need(Enum):
+    NOTHING = auto()
+    SYNTAX = auto()  # Cleared of sites, and not parsed.
+    ENGINE = auto()
+
+
+class Triage(NamedTuple):
+    need: Need
+    size: int = 0
+    imported: tuple[str, ...] = ()
+
+
+def read(plan: Plan, path: str) -> bytes:
+    if (data := plan.request.contents.get(path)) is None:
+        return read_bytes(path)
+    check_size(path, len(data))
+    return data
+
+
+def concerning(plan: Plan, data: bytes) -> Iterator[Rules]:
+    """The rules whose library, or one of whose own names, is spelt anywhere in a file."""
+    for rules in plan.rules:
+        outline = rules.index.outline
+        if any(word.encode() in data for word in (*outline.roots, *outline.words)):
+            yield rules
+
+
+def imported_roots(plan: Plan, data: bytes) -> tuple[str, ...]:
+    return tuple(root for root in plan.roots if imports(data, root))
+
+
+def searchable(data: bytes) -> bytes:
+    """The bytes with their ASCII words intact, also for UTF-16."""
+    return data.replace(b"\0", b"") if data.startswith(_UTF_16) else data
+
+
+def triage(plan: Plan, path: str, parse_cleared: bool, is_live: bool = False) -> Triage:
+    """With `is_live`, ask the rules themselves, which know the rare names that an index leaves out."""
+    try:
+        data = read(plan, path)
+    except SourceError:
+        return Triage(Need.ENGINE)  # Which reports it.
+    size, request = len(data), plan.request
+    if not request.screen or data.startswith(_UTF_16):
+        return Triage(Need.ENGINE, size)
+    if request.is_migration and b"import" in data:  # It may reach a library through the project.
+        return Triage(Need.ENGINE, size)
+    if request.is_migration or path.lower().endswith(NOTEBOOK_SUFFIXES + DOC_SUFFIXES):
+        return Triage(Need.ENGINE if any(concerning(plan, data)) else Need.NOTHING, size)
+    imported: set[str] = set()
+    for rules in concerning(plan, data):
+        screening = Screening(data, rules.live_index if is_live else rules.index)
+        if rules.index.outline.words or not screening.is_clear():
+            return Triage(Need.ENGINE, size)
+        if screening.imported and not plan.is_indexed(rules, folder_of(path)):
+            return Triage(Need.ENGINE, size)
+        imported |= screening.imported
+    if not imported:
+        return Triage(Need.NOTHING)
+    if (parse_cleared or _looks_broken(data)) and not _compiles(data):
+        return Triage(Need.ENGINE, size)
+    return Triage(Need.NOTHING if parse_cleared else Need.SYNTAX, size, tuple(imported))
+
+
+def folder_of(path: str) -> str:
+    return _absolute(os.getcwd(), os.path.dirname(path))
+
+
+@cache
+def _absolute(current: str, folder: str) -> str:
+    return os.path.normpath(os.path.join(current, folder))
+
+
+def _looks_broken(data: bytes) -> bool:
+    from codemods.matching.screen_lexing import Prose
+
+    prose = Prose(data)
+    return not all(prose.holds(found.end() - 1) for found in re.finditer(_BROKEN, data))
+
+
+def _compiles(data: bytes) -> bool:
+    """The symbol table is the cheapest thing that Python makes with its real parser."""
+    import symtable
+    import warnings
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            symtable.symtable(data, "", "exec")  # type: ignore[arg-type]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
