@@ -30,10 +30,16 @@ def connected(items: Sequence[T], keys: Callable[[T], Iterable[Hashable]]) -> li
     return groups
 
 
+def written_together(findings: Sequence[Finding]) -> list[list[Finding]]:
+    """Findings by the tuple of edits that they share. It may be as long as the file, so it is read once."""
+    return connected(findings, lambda finding: [id(finding.edits)] if finding.edits else [])
+
+
 def edits_of(findings: Iterable[Finding]) -> list[Edit]:
     """The findings' edits in order, each once, with neighbours joined so that their order cannot matter."""
     joined: list[Edit] = []
-    for edit in sorted({edit for finding in findings for edit in finding.edits}):
+    distinct = {id(finding.edits): finding.edits for finding in findings}
+    for edit in sorted(set().union(*distinct.values())):
         if joined and joined[-1].end == edit.start:
             joined[-1] = Edit(joined[-1].start, edit.end, joined[-1].text + edit.text)
         else:
@@ -48,7 +54,8 @@ def with_fixes(findings: Sequence[Finding]) -> list[tuple[Finding, list[Edit]]]:
     edits of all and the others none. Then each fix is right alone, and no two overlap.
     """
     groups = connected(
-        findings, lambda finding: [at for edit in finding.edits for at in (edit.start, edit.end)]
+        written_together(findings),
+        lambda part: [at for edit in part[0].edits for at in (edit.start, edit.end)],
     )
-    edits = {id(group[0]): edits_of(group) for group in groups}
+    edits = {id(group[0][0]): edits_of(part[0] for part in group) for group in groups}
     return [(finding, edits.get(id(finding), [])) for finding in findings]

@@ -23,13 +23,12 @@ def parting_line(result: FunctionResult) -> int:
     return step.line if step and step.line else result.line
 
 
-def as_finding(result: FunctionResult, line: int, excerpt: str = "") -> Finding:
-    """The finding for a function that `is_difference`, covering `line`, whose text is `excerpt`."""
-    indent = len(excerpt) - len(excerpt.lstrip())
+def as_finding(result: FunctionResult, start: Position, end: Position, excerpt: str = "") -> Finding:
+    """The finding for a function that `is_difference`."""
     return Finding(
         path=result.path,
-        start=Position(line, indent + 1),
-        end=Position(line, len(excerpt) + 1),
+        start=start,
+        end=end,
         rule=RULE,
         api=result.name,
         message=f"{result.name} {_MESSAGES[result.judgement.verdict]}.",
@@ -43,7 +42,8 @@ def as_report(report: Report | VerifyReport) -> Report:
         return report
     by_path: dict[str, list[Finding]] = {}
     for result in filter(is_difference, report.results):
-        by_path.setdefault(result.path, []).append(as_finding(result, parting_line(result)))
+        place = Position(parting_line(result), 1)
+        by_path.setdefault(result.path, []).append(as_finding(result, place, place))
     files = [FileReport(path, tuple(findings)) for path, findings in by_path.items()]
     checked = len({result.path for result in report.results})
-    return Report("verify", files, report.errors, [verify_totals(report)], checked)
+    return Report("verify", files, report.errors, [verify_totals(report.results)], checked)

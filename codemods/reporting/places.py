@@ -46,3 +46,6 @@ class Lines:
 
     def covering(self, start: int, end: int) -> range:
         return range(self.line(start), self.line(end) + 1)
+
+    def of(self, start: Position, end: Position) -> range:
+        return self.covering(self.offset(start), self.offset(end))

@@ -1,13 +1,13 @@
 """What became of each finding, the totals and the to-do list, in the words that every report uses."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Literal
 
-from codemods.findings import Finding, Report, VerifyReport
+from codemods.findings import Finding, Report
 from codemods.reporting.console import one_line
-from codemods.verdicts import Judgement, Step, Verdict
+from codemods.verdicts import FunctionResult, Judgement, Step, Verdict
 
 # The rule that a file which could not be handled stands under, in formats that have no place for errors.
 FILE_ERROR = "file-error"
@@ -80,10 +80,10 @@ def totals(report: Report) -> list[tuple[Status, str]]:
     return sentences
 
 
-def verify_totals(report: VerifyReport) -> str:
-    verdicts = Counter(result.judgement.verdict for result in report.results)
+def verify_totals(results: Sequence[FunctionResult], noun: str = "function") -> str:
+    verdicts = Counter(result.judgement.verdict for result in results)
     parts = ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in Verdict if verdicts[verdict])
-    return f"Compared {count(len(report.results), 'function')}{': ' if parts else ''}{parts}."
+    return f"Compared {count(len(results), noun)}{': ' if parts else ''}{parts}."
 
 
 def _ground(finding: Finding) -> str:

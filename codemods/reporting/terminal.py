@@ -65,7 +65,7 @@ def verify_lines(report: VerifyReport, *, concise: bool, explain: bool, width: i
             yield from _evidence(judgement, 14, explain, width, locate=True)
         if not concise:
             yield []
-    yield [(summary.verify_totals(report), "bold")]
+    yield [(summary.verify_totals(report.results), "bold")]
     yield from _unhandled(report)
 
 

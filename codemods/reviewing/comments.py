@@ -1,12 +1,13 @@
 """Findings as review comments, with suggestions that are each safe to accept alone."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from codemods.findings import Edit, FileReport, Finding
 from codemods.reporting.fingerprints import fingerprints
-from codemods.reporting.fixes import connected, edits_of
+from codemods.reporting.fixes import connected, edits_of, written_together
 from codemods.reporting.markup import code, explanation, fence
 from codemods.reporting.patch import readable_patch
 from codemods.reporting.paths import repository_path
@@ -52,26 +53,22 @@ def comments(file: FileReport, hunks: Sequence[range]) -> Iterator[Comment]:
     prints = {id(finding): mark for finding, mark in zip(file.findings, fingerprints(file), strict=True)}
 
     def site(finding: Finding) -> range:
-        return lines.covering(lines.offset(finding.start), lines.offset(finding.end))
+        return lines.of(finding.start, finding.end)
 
-    def touched(finding: Finding) -> list[int]:
-        return [
-            *site(finding),
-            *(line for edit in finding.edits for line in lines.covering(edit.start, edit.end)),
-        ]
+    def touched(group: list[Finding]) -> set[int]:
+        edited = (lines.covering(edit.start, edit.end) for edit in edits_of(group))
+        return set().union(*map(site, group), *edited)
 
     def suggestible(group: list[Finding]) -> range | None:
         """The lines that a suggestion would replace, if one can hold all of the group's edits."""
-        numbers = [line for finding in group for line in touched(finding)]
+        numbers = touched(group)
         span = range(min(numbers), max(numbers) + 1)
         fits = len(span) <= _SUGGESTION_LINES and any(span[0] in hunk and span[-1] in hunk for hunk in hunks)
         return span if fits and edits_of(group) and _survives_github(file, lines, span) else None
 
     # Suggestions replace whole lines, so any that would overlap have to be one.
-    for overlapping in connected(connected(file.findings, touched), lambda group: suggestible(group) or ()):
-        group = sorted(
-            (finding for part in overlapping for finding in part), key=lambda finding: finding.start
-        )
+    sharing_lines = _merged(written_together(file.findings), touched)
+    for group in _merged(sharing_lines, lambda group: suggestible(group) or ()):
         edits, span = edits_of(group), suggestible(group)
         listed = inline = _explanations(group)
         if edits:
@@ -87,6 +84,12 @@ def comments(file: FileReport, hunks: Sequence[range]) -> Iterator[Comment]:
         yield Comment(
             path, span, inline, f"{heading}\n\n{listed}", frozenset(prints[id(one)] for one in group)
         )
+
+
+def _merged(
+    groups: list[list[Finding]], lines: Callable[[list[Finding]], Iterable[int]]
+) -> list[list[Finding]]:
+    return [sorted(chain(*parts), key=lambda finding: finding.start) for parts in connected(groups, lines)]
 
 
 def _survives_github(file: FileReport, lines: Lines, span: range) -> bool:

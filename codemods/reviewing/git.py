@@ -31,9 +31,9 @@ class Change:
     old_path: str | None
     hunks: tuple[range, ...]
 
-    def touches(self, first: int, last: int) -> bool:
+    def touches(self, lines: range) -> bool:
         """Whether one of these lines is new, or something between two of them was deleted."""
-        return any(hunk.start <= last and first < hunk.stop for hunk in self.hunks)
+        return any(hunk.start < lines.stop and lines.start < hunk.stop for hunk in self.hunks)
 
 
 def parse_hunks(patch: str) -> tuple[range, ...]:

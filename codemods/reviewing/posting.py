@@ -46,7 +46,7 @@ def post(report: Report, pull: PullRequest) -> str:
                 raise
             if attempt == _ATTEMPTS:
                 raise
-    return f"Posted a review: {count(len(inline), 'comment')} on lines, {len(listed):,} in its body."
+    return f"Posted a review: {count(len(inline), 'comment')} on lines, {len(listed):,} for its body."
 
 
 def _comments(report: Report, pull: PullRequest) -> list[Comment]:

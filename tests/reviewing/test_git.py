@@ -40,13 +40,13 @@ def test_changes_are_those_of_the_branch(commit):
         Change("empty.py", None, ()),
         Change(odd, "old.py", (range(21, 22),)),
     ]
-    assert untracked.touches(1, 1)
+    assert untracked.touches(range(1, 2))
 
 
 def test_a_deletion_touches_only_what_surrounds_it():
     change = Change("a.py", "a.py", (range(5, 6), range(9, 9)))
     spans = [(4, 4), (4, 5), (5, 5), (6, 8), (8, 8), (9, 9), (8, 9)]
-    assert [span for span in spans if change.touches(*span)] == [(4, 5), (5, 5), (8, 9)]
+    assert [span for span in spans if change.touches(range(span[0], span[1] + 1))] == [(4, 5), (5, 5), (8, 9)]
 
 
 def test_files_at_a_revision(commit, monkeypatch):

@@ -67,14 +67,14 @@ def test_a_later_run_posts_only_what_is_new(proposed, commit, github):
     github.lists["comments"] += [{"body": "Looks fine."}] * 250
     text = "".join(f"alltrue(x{number})\n" for number in range(35))
     outcome = proposed("", text)
-    assert send(outcome) == "Posted a review: 30 comments on lines, 5 in its body."
+    assert send(outcome) == "Posted a review: 30 comments on lines, 5 for its body."
     assert "+all(x34)" in github.lists["reviews"][0]["body"]
     send(outcome)
     assert writes(github) == [200]
     commit({"model.py": "who()\n" + text})
     github.push()
     assert (
-        send(report(file_report("who()\n" + text))) == "Posted a review: 1 comment on lines, 0 in its body."
+        send(report(file_report("who()\n" + text))) == "Posted a review: 1 comment on lines, 0 for its body."
     )
 
 
@@ -89,7 +89,7 @@ def test_lines_of_another_version_of_the_file_are_not_trusted(proposed, github):
     Path("model.py").write_text("alltrue(x)\n")
     Path("local.py").write_text("who()\n")
     outcome = report(file_report("alltrue(x)\n"), file_report("who()\n", "local.py"))
-    assert send(outcome) == "Posted a review: 0 comments on lines, 1 in its body."
+    assert send(outcome) == "Posted a review: 0 comments on lines, 1 for its body."
 
 
 def test_a_422_moves_the_comments_into_the_body(proposed, github):

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from base64 import b64encode
+from collections import defaultdict
 from collections.abc import Iterator
 from hashlib import sha256
 from importlib.resources import files
@@ -13,7 +14,7 @@ from string import Template
 from codemods.errors import UsageError
 from codemods.findings import Edit, FileReport, Finding, Report, VerifyReport
 from codemods.reporting import console, summary
-from codemods.reporting.fixes import connected, edits_of
+from codemods.reporting.fixes import connected, edits_of, written_together
 from codemods.reporting.formats.json import finding_data, judgement_data
 from codemods.reporting.places import Lines
 
@@ -52,7 +53,7 @@ def _verify_data(report: VerifyReport) -> dict[str, object]:
     ]
     return {
         "command": "verify",
-        "lead": summary.verify_totals(report),
+        "lead": summary.verify_totals(report.results),
         "notes": [],
         "toDo": [],
         "items": items,
@@ -72,21 +73,37 @@ def _report_data(report: Report) -> dict[str, object]:
 
 def _items(file: FileReport) -> Iterator[dict[str, object]]:
     lines = Lines(file.before or "")
+    hunks: dict[int, list[dict[str, object]]] = {}
+    for group in written_together(file.findings):
+        # A notebook's edits are to its JSON, which is no way to read them.
+        if group[0].edits and file.before is not None and group[0].start.cell is None:
+            hunks |= _hunks(group, lines)
     for finding in file.findings:
         data = {key: value for key, value in finding_data(finding, graphs=True).items() if value is not None}
-        # A notebook's edits are to its JSON, which is no way to read them.
-        shows_edits = finding.edits and file.before is not None and finding.start.cell is None
-        hunks = _hunks(finding, lines) if shows_edits else [_site(finding)]
-        yield data | {"place": summary.location(finding), "hunks": hunks}
+        yield data | {"place": summary.location(finding), "hunks": hunks.get(id(finding)) or [_site(finding)]}
 
 
-def _hunks(finding: Finding, lines: Lines) -> list[dict[str, object]]:
-    """The finding's edits in their lines. Each side lists pieces of text, unchanged and changed by turns."""
-    groups = connected(edits_of([finding]), lambda edit: lines.covering(edit.start, edit.end))
-    return [_hunk(edits, lines) for edits in groups]
+def _hunks(group: list[Finding], lines: Lines) -> dict[int, list[dict[str, object]]]:
+    """Deal a group's edits out to its findings, by `id`. Those at no site (imports) go to the first."""
+
+    def covered(edit: Edit) -> range:
+        return lines.covering(edit.start, edit.end)
+
+    on_line = defaultdict(list)
+    for finding in group:
+        for line in lines.of(finding.start, finding.end):
+            on_line[line].append(id(finding))
+    dealt = defaultdict(list)
+    for edits in connected(edits_of(group), covered):
+        hunk = _hunk(edits, lines)
+        owners = {owner for edit in edits for line in covered(edit) for owner in on_line[line]}
+        for owner in owners or [id(group[0])]:
+            dealt[owner].append(hunk)
+    return dealt
 
 
 def _hunk(edits: list[Edit], lines: Lines) -> dict[str, object]:
+    """Edits in their lines. Each side lists pieces of text, unchanged and changed by turns."""
     first = lines.line(edits[0].start)
     start, end = lines.span(first, lines.line(edits[-1].end))
     old: list[str] = []
