@@ -47,3 +47,28 @@ def imported_name(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> s
 def bound_name(alias: ast.alias) -> str:
     """The variable that an alias binds: `import a.b` binds `a`."""
     return alias.asname or alias.name.partition(".")[0]
+
+
+def is_from_source(node: ast.AST) -> bool:
+    """Whether a node of a built expression is the program's own. Built nodes have no position."""
+    return hasattr(node, "lineno")
+
+
+def built_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """The nodes of a built expression in the order of its text. The program's own nodes are not entered."""
+    stack = [node]
+    while stack:
+        node = stack.pop()
+        yield node
+        if not is_from_source(node):
+            stack += reversed(list(ast.iter_child_nodes(node)))
+
+
+def full_name(name: str) -> ast.Name:
+    """How a built expression refers to a library name or a builtin: one `Name`, with dots in it."""
+    return ast.Name(name, ast.Load())
+
+
+def is_under(name: str, prefix: str) -> bool:
+    """Whether a dotted name is `prefix` or lies inside it."""
+    return name.startswith(prefix) and name[len(prefix) : len(prefix) + 1] in ("", ".")

@@ -117,6 +117,10 @@ class Scopes:
 
     def qualified(self, expr: ast.AST) -> str | None:
         """The full dotted name of an imported or builtin object, also through `alias = module.name`."""
+        name = self._written(expr)
+        return name and self._origin(name)
+
+    def _written(self, expr: ast.AST) -> str | None:
         rest = ""
         while isinstance(expr, ast.Attribute):
             rest = f".{expr.attr}{rest}"
@@ -124,7 +128,7 @@ class Scopes:
         if not isinstance(expr, ast.Name):
             return None
         root = self.meaning(expr.id, self.bindings(expr))
-        return root and self._origin(root + rest)
+        return root and root + rest
 
     def meaning(self, name: str, bindings: Sequence[Binding]) -> str | None:
         """The one dotted name that all the bindings give a variable, before re-exports are followed."""
@@ -238,7 +242,7 @@ class Scopes:
     def _aliased(self, binding: Binding) -> str | None:
         match binding.node:
             case ast.Assign(targets, value) if binding.target in targets and dotted(value):
-                return self.qualified(value)
+                return self._written(value)
         return None
 
     def _reach(self, node: ast.AST) -> None:

@@ -1,0 +1,195 @@
+"""Where a program imports the libraries of a run, and where it refers to them."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from codemods.errors import SourceError
+from codemods.matching.catalog import Catalog
+from codemods.matching.options import Options
+from codemods.syntax.nodes import bound_name, dotted, imported_name, statements
+from codemods.syntax.parsing import locate_fields, parse, parse_in_place
+from codemods.syntax.scopes import Binding, Scopes
+from codemods.syntax.source import Source
+
+_PLAIN_STRING = re.compile(r"""("{3}|'{3}|["'])([^\\]*)\1""")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Import:
+    """One name in an import statement. For a star import, `name` is the module."""
+
+    statement: ast.Import | ast.ImportFrom
+    alias: ast.alias
+    name: str
+
+    @property
+    def is_star(self) -> bool:
+        return self.alias.name == "*"
+
+    @property
+    def binds_package(self) -> bool:
+        """`import a.b` binds `a`, not the module that it names."""
+        return isinstance(self.statement, ast.Import) and not self.alias.asname
+
+
+@dataclass(slots=True, eq=False)
+class Reference:
+    """A library name as it is written: `chain` is the variable, then each attribute that is read from it."""
+
+    chain: list[ast.expr]
+    root: ast.Name
+    bindings: Sequence[Binding]
+    name: str
+
+
+class Program:
+    """One parsed program, seen through the catalog of a run."""
+
+    def __init__(self, text: str, catalog: Catalog, options: Options) -> None:
+        self.source = Source(text)
+        self.tree = parse(text)
+        self.catalog = catalog
+        self.options = options
+        self.origin = options.project.origin
+        self.statements = list(statements(self.tree))
+        self.scopes = Scopes(self.tree, self._provides, lambda name: catalog.unaliased(self.origin(name)))
+        found = [node for node in self.statements if type(node) is ast.Import or type(node) is ast.ImportFrom]
+        self.imports = [
+            Import(statement, alias, _name_of(statement, alias))
+            for statement in sorted(found, key=lambda node: (node.lineno, node.col_offset))
+            for alias in statement.names
+        ]
+
+    @cached_property
+    def references(self) -> list[Reference]:
+        """Every read of a variable that may lead to a library, in source order."""
+        words = self._variables()
+        has_star = any(each.is_star and self.leads_to_library(each.name) for each in self.imports)
+        lines = self.source.lines_with(words)
+        self._read_quoted_annotations(words, has_star)
+        references = []
+        for scope in list(self.scopes.walk(None if has_star else lines)):
+            for word in list(scope.loads) if has_star else words & scope.loads.keys():
+                is_uniform = not isinstance(scope.node, ast.ClassDef)
+                bindings = self.scopes.lookup(word, scope)
+                meaning = self.scopes.meaning(word, bindings)
+                for root in scope.loads[word]:
+                    if not is_uniform:
+                        bindings = self.scopes.bindings(root)
+                        meaning = self.scopes.meaning(word, bindings)
+                    if meaning and not meaning.startswith("builtins."):
+                        references.append(self._reference(root, bindings, meaning))
+        references = [each for each in references if self.leads_to_library(each.name)]
+        return sorted(references, key=lambda each: (each.root.lineno, each.root.col_offset))
+
+    @cached_property
+    def libraries(self) -> frozenset[str]:
+        """The top-level packages that the program imports or reaches through the project."""
+        names = {*(each.name for each in self.imports), *(each.name for each in self.references)}
+        return frozenset(
+            form.partition(".")[0] for name in names for form in (name, self.catalog.unaliased(name))
+        )
+
+    def nodes(self, kinds: tuple[type[ast.AST], ...], words: Sequence[str] | None = None) -> list[ast.AST]:
+        """The nodes of these kinds, in at least the scopes whose text has one of the words."""
+        lines = None if words is None else self.source.lines_with(words)
+        if lines == []:
+            return []
+        for _ in self.scopes.walk(lines):
+            pass
+        return [node for node in self.scopes.parents if type(node) in kinds]
+
+    def place(self, string: ast.JoinedStr) -> None:
+        """Make the positions in an f-string reliable."""
+        if string not in self._placed:
+            self._placed.add(string)
+            locate_fields(self.source, string)
+
+    @cached_property
+    def _placed(self) -> set[ast.JoinedStr]:
+        return set()
+
+    def _provides(self, module: str, name: str) -> bool | None:
+        if self.leads_to_library(self.origin(f"{module}.{name}")) and not self.leads_to_library(module):
+            return True
+        return self.catalog.provides(module, name)
+
+    def leads_to_library(self, name: str) -> bool:
+        return name.partition(".")[0] in self.catalog.roots
+
+    def _variables(self) -> set[str]:
+        """The variables that hold a library or something in it, directly or through the project."""
+        words = set()
+        for each in self.imports:
+            # A module of the project can pass a library on as an attribute, as in `backend.K.mean`.
+            may_lead = self.options.migrate and each.name.partition(".")[0] not in sys.stdlib_module_names
+            if not each.is_star and (may_lead or self.leads_to_library(self.origin(each.name))):
+                words.add(bound_name(each.alias))
+        assignments = [node for node in self.statements if type(node) is ast.Assign]
+        for node in sorted(assignments, key=lambda node: node.lineno):
+            match node.value:
+                case ast.Call(args=[ast.Constant(str(module)), *_]):
+                    is_alias = self.leads_to_library(module)
+                case value:
+                    is_alias = (parts := dotted(value)) is not None and parts[0] in words
+            if is_alias:
+                words.update(target.id for target in node.targets if isinstance(target, ast.Name))
+        return words
+
+    def _reference(self, root: ast.Name, bindings: Sequence[Binding], name: str) -> Reference:
+        chain: list[ast.expr] = [root]
+        parents = self.scopes.parents
+        while type(parent := parents[chain[-1]]) is ast.Attribute and type(parent.ctx) is ast.Load:
+            chain.append(parent)
+            name = f"{name}.{parent.attr}"
+        return Reference(chain, root, bindings, self.origin(name))
+
+    def _read_quoted_annotations(self, words: set[str], has_star: bool) -> None:
+        for statement in self.statements:
+            for string in (each for annotation in _annotations(statement) for each in _strings(annotation)):
+                text = str(string.value)
+                if not (has_star or any(word in text for word in words)):
+                    continue
+                start, end = self.source.span(string)
+                plain = _PLAIN_STRING.fullmatch(self.source.text, start, end)
+                if plain and plain[2] == text:
+                    try:
+                        self.scopes.graft(parse_in_place(self.source, *plain.span(2)), string)
+                    except SourceError:
+                        continue  # an annotation may be any text
+
+
+def _name_of(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
+    name = imported_name(statement, alias)
+    return name.removesuffix(".*") if alias.name == "*" else name
+
+
+def _annotations(statement: ast.AST) -> list[ast.expr | None]:
+    if type(statement) is ast.AnnAssign:
+        is_alias = (dotted(statement.annotation) or [""])[-1] == "TypeAlias"
+        return [statement.annotation, statement.value if is_alias else None]
+    if type(statement) is ast.FunctionDef or type(statement) is ast.AsyncFunctionDef:
+        args = statement.args
+        every = (*args.posonlyargs, *args.args, args.vararg, *args.kwonlyargs, args.kwarg)
+        return [statement.returns, *(arg.annotation for arg in every if arg)]
+    return []
+
+
+def _strings(annotation: ast.expr | None) -> Iterator[ast.Constant]:
+    """The strings in an annotation that stand for types."""
+    match annotation:
+        case ast.Constant(str()):
+            yield annotation
+        case ast.Subscript(value, index):
+            items = index.elts if isinstance(index, ast.Tuple) else [index]
+            for item in items[: {"Literal": 0, "Annotated": 1}.get((dotted(value) or [""])[-1])]:
+                yield from _strings(item)
+        case ast.List(items) | ast.Tuple(items):
+            for item in items:
+                yield from _strings(item)
+        case ast.BinOp(left, ast.BitOr(), right):
+            yield from (*_strings(left), *_strings(right))

@@ -1,0 +1,249 @@
+"""Find every site in a program: imports, references, methods, operators and names in strings."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from codemods.matching.catalog import Offer
+from codemods.matching.guards import Guard
+from codemods.matching.options import names_rule
+from codemods.matching.references import Import, Reference
+from codemods.matching.sites import Matcher, Site
+from codemods.rulebook.patterns import parse_pattern
+from codemods.rulebook.rules import Rule, RuleFile, api_of
+from codemods.syntax.lexing import ignore_comments
+from codemods.syntax.nodes import dotted, full_name, is_under
+
+_TENSOR_CLASSES = frozenset({"ndarray", "Tensor", "Variable", "VarBase", "Array", "DeviceArray"})
+_PATCHERS = frozenset({"patch", "setattr", "delattr", "import_module", "getattr", "object"})
+
+
+def find_sites(matcher: Matcher) -> list[Site]:
+    """The sites that the run reports: selected, not ignored, and not in compatibility code."""
+    search = _Search(matcher)
+    sites = [
+        *search.imports(),
+        *search.references(),
+        *search.members(),
+        *search.operators(),
+        *search.strings(),
+    ]
+    return [site for site in sites if search.is_reported(site)]
+
+
+class _Search:
+    def __init__(self, matcher: Matcher) -> None:
+        self.matcher = matcher
+        self.program = matcher.program
+        self.catalog = matcher.program.catalog
+        self.scopes = matcher.program.scopes
+        self.options = matcher.options
+        self._wanted: dict[str, bool] = {}
+
+    def is_reported(self, site: Site) -> bool:
+        rule = site.offer.id
+        if rule not in self._wanted:
+            self._wanted[rule] = self.options.wants(rule)
+        if not self._wanted[rule]:
+            return False
+        self.scopes.parent(site.node)
+        guard = self.matcher.guards.of(site.node, site.reference.name if site.reference else site.offer.name)
+        if guard is Guard.UNKNOWN and self.options.migrate:
+            site.hold = (
+                "it stands under a test of the library's version, and may be meant for old versions only"
+            )
+        elif guard is not Guard.NONE or self._comes_from_guarded_import(site):
+            return False
+        return not (self._ignored and self._is_ignored(site))
+
+    def imports(self) -> Iterator[Site]:
+        for each in self.program.imports:
+            entry = self.catalog.entry(each.name)
+            if entry is None:
+                continue
+            site = self.matcher.select(entry, [full_name(each.name)], None, each.alias)
+            if site and not (site.offer.gone or self._is_plain(site.offer)):
+                site = None
+            if site is None and entry.private and (self.options.migrate or entry.private.gone):
+                site = Site(entry.private, each.alias, each.alias, each.alias)
+            if site:
+                site.node, site.head, site.imported = each.alias, each.alias, each
+                yield site
+
+    def references(self) -> Iterator[Site]:
+        parents = self.scopes.parents
+        for reference in self.program.references:
+            entry = self.catalog.entry(reference.name)
+            site = entry and self.matcher.select(entry, reference.chain, parents[reference.chain[-1]])
+            if site and not self._is_mended_at_its_alias(site, reference):
+                site.reference = reference
+                if not reference.bindings and (rival := self._rival_star(reference)):
+                    site.doubt = f"the name may come from `from {rival} import *` instead"
+                yield site
+
+    def members(self) -> Iterator[Site]:
+        files = [file for file in self.catalog.files if file.members and self._is_imported(file)]
+        words = {word for file in files for word in file.members}
+        for node in self.program.nodes((ast.Attribute,), list(words)) if words else ():
+            assert isinstance(node, ast.Attribute)
+            if (
+                node.attr in words
+                and isinstance(node.ctx, ast.Load)
+                and not self._names_an_import(node.value)
+            ):
+                rules = ((file, *entry) for file in files for entry in file.members.get(node.attr, ()))
+                if site := next(filter(None, (self._member(node, *rule) for rule in rules)), None):
+                    yield site
+
+    def operators(self) -> Iterator[Site]:
+        offers: dict[object, list[Offer]] = {}
+        for file in self.catalog.files if self.options.migrate else ():
+            for rule, old in file.operators if self._is_imported(file) else ():
+                offer = Offer(self.catalog.stage(file, file.library or ""), rule, old, old, old)
+                offers.setdefault(parse_pattern(old).operator, []).append(offer)
+        for node in self.program.nodes((ast.BinOp, ast.Compare, ast.AugAssign)) if offers else ():
+            match node:
+                case ast.BinOp(op=op) | ast.AugAssign(op=op) | ast.Compare(ops=[op]):
+                    for offer in offers.get(type(op), ()):
+                        site = Site(offer, node, node, node)
+                        if isinstance(node, ast.AugAssign):
+                            site.hold = "this form works in place, which no expression can replace"
+                        if self.matcher.matches(site) and self.matcher.needs_change(site):
+                            yield site
+                            break
+
+    def strings(self) -> Iterator[Site]:
+        """`mock.patch("numpy.product")`, `patch.object(np, "product")` and `getattr(np, "product")`."""
+        words = ["patch", "getattr", "setattr", "delattr", "import_module"]
+        for node in self.program.nodes((ast.Call,), words):
+            assert isinstance(node, ast.Call)
+            parts = dotted(node.func)
+            if (
+                not parts
+                or parts[-1] not in _PATCHERS
+                or any(k.arg in ("create", "raising") for k in node.keywords)
+            ):
+                continue
+            match node.args:
+                case [ast.Constant(str(name)) as string, *_] if parts[-1] != "object":
+                    name = self.program.origin(name)
+                case [owner, ast.Constant(str(attr)) as string, *others] if module := self.scopes.qualified(
+                    owner
+                ):
+                    if parts == ["setattr"] or (parts == ["getattr"] and others):
+                        continue
+                    name = f"{module}.{attr}"
+                case _:
+                    continue
+            entry = self.catalog.entry(name) if api_of(name) == name else None
+            site = entry and self.matcher.select(entry, [full_name(name)], None, string)
+            if site and (site.offer.gone or self._is_plain(site.offer)):
+                site.node = site.head = string
+                site.hold = "the name is in a string, which must agree with the code that uses it"
+                yield site
+
+    def _member(self, node: ast.Attribute, file: RuleFile, rule: Rule, old: str) -> Site | None:
+        name = api_of(old) or old
+        stage, parent = self.catalog.stage(file, name), self.scopes.parents[node]
+        if not stage.reaches(rule):
+            return None
+        site = Site(
+            Offer(stage, rule, old, name, name, gone=stage.lacks(name)), node, node, node, receiver=node.value
+        )
+        if not rule.attribute and isinstance(parent, ast.Call) and parent.func is node:
+            site.node, site.place, site.call = parent, parent, parent
+        owner = name.rpartition(".")[0]
+        is_instance = self._is_instance(site, node.value, owner)
+        if is_instance is False:
+            return None
+        if not is_instance:
+            if self._defines(node.attr) or not (rule.distinctive or site.offer.gone or stage.library is None):
+                return None
+            if rule.distinctive:
+                site.remark = f"This assumes that the receiver is a {owner}."
+            else:
+                site.doubt = f"the receiver is not shown to be a {owner}"
+        if not self.matcher.matches(site):
+            if not (site.offer.gone and (is_instance or rule.distinctive)) or (site.bound and rule.when):
+                return None
+            site.bound, site.misfit = None, f"this is not a call that fits the rule, which is for {old}"
+        return site if self.matcher.needs_change(site) else None
+
+    def _is_instance(self, site: Site, receiver: ast.expr, owner: str) -> bool | None:
+        made = receiver
+        if isinstance(receiver, ast.Name):
+            match [binding.node for binding in self.scopes.bindings(receiver)[:2]]:
+                case [ast.Assign([ast.Name()], value)]:
+                    made = value
+                case [ast.arg(annotation=ast.expr() as annotation)] if (
+                    self.scopes.qualified(annotation) == owner
+                ):
+                    return True
+        if isinstance(made, ast.Call) and self.scopes.qualified(made.func) == owner:
+            return True
+        if isinstance(made, ast.Constant | ast.JoinedStr | ast.Dict | ast.List) and made is receiver:
+            return False
+        stage = site.offer.stage
+        if owner.rpartition(".")[2] in _TENSOR_CLASSES:
+            return self.matcher.is_tensor(stage, receiver)
+        return None
+
+    def _names_an_import(self, node: ast.expr) -> bool:
+        """Whether a receiver is a module, class or function, or anything else that is reached by name."""
+        return self.scopes.qualified(node) is not None
+
+    def _defines(self, name: str) -> bool:
+        own = re.search(rf"\bdef +{name}\b|\bself\.{name} *=[^=]", self.program.source.text)
+        return bool(own) or self.options.project.defines(name)
+
+    def _is_imported(self, file: RuleFile) -> bool:
+        return not file.roots.isdisjoint(self.program.libraries) or (not file.libraries and not file.builtin)
+
+    def _is_plain(self, offer: Offer) -> bool:
+        """Whether a rule is about a name as such, and not about some of its calls."""
+        return not offer.rule.changed and ("(" not in offer.old or offer.stage.library is None)
+
+    def _is_mended_at_its_alias(self, site: Site, reference: Reference) -> bool:
+        """For `log = tf.log`, here or in another module, the site is there and not at `log(x)`."""
+        if not reference.bindings:
+            if not self.catalog.entry(self.scopes.meaning(reference.root.id, ()) or ""):
+                return site.head is reference.root and site.offer.gone
+            return False
+        meaning = self.scopes.meaning(reference.root.id, reference.bindings) or ""
+        is_direct = not any(
+            isinstance(each.node, ast.Assign) and dotted(each.node.value) for each in reference.bindings
+        )
+        if is_direct and self.catalog.entry(meaning):
+            return False
+        name = self.program.origin(meaning)
+        entry = self.catalog.entry(name)
+        there = entry and self.matcher.select(entry, [full_name(name)], None, site.place)
+        if not there or (there.offer.rule.changed and not self.options.migrate):
+            return False
+        return is_under(self.catalog.unaliased(name), site.offer.matched)
+
+    def _rival_star(self, reference: Reference) -> str | None:
+        stars = (
+            module for module in self.scopes.stars if not is_under(reference.name, module.partition(".")[0])
+        )
+        return next((m for m in stars if self.catalog.provides(m, reference.root.id) is not False), None)
+
+    def _comes_from_guarded_import(self, site: Site) -> bool:
+        """Whether the old name is in a fallback import, which its uses depend on."""
+        for binding in site.reference.bindings if site.reference else ():
+            if binding.imported and is_under(self.catalog.unaliased(binding.imported), site.offer.matched):
+                return self.matcher.guards.of(binding.target, binding.imported) is not Guard.NONE
+        return False
+
+    @cached_property
+    def _ignored(self) -> dict[int, tuple[str, ...]]:
+        source = self.program.source
+        return {source.line_of(offset): patterns for offset, patterns in ignore_comments(source.text)}
+
+    def _is_ignored(self, site: Site) -> bool:
+        """A comment counts on the first or last line of the site, or on the line of its name."""
+        imported: Import | None = site.imported
+        nodes = [site.node, site.head, *([imported.statement] if imported else [])]
+        lines = {getattr(node, end) for node in nodes for end in ("lineno", "end_lineno")}
+        return any(names_rule(self._ignored.get(line, ()), site.offer.id) for line in lines)

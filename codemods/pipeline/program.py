@@ -1,0 +1,96 @@
+"""All matching, verifying and rewriting for one piece of Python text."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from codemods.errors import SourceError
+from codemods.matching.catalog import catalog_for
+from codemods.matching.options import Options
+from codemods.matching.references import Program
+from codemods.matching.search import find_sites
+from codemods.matching.sites import Matcher
+from codemods.pipeline.messages import message_for
+from codemods.pipeline.passes import join
+from codemods.pipeline.results import ProgramFinding, ProgramResult
+from codemods.rewriting.choosing import Chooser, Outcome
+from codemods.rewriting.planning import Change, plan_changes
+from codemods.rulebook.rules import RuleFile
+from codemods.syntax.nodes import is_under
+from codemods.syntax.parsing import parse
+from codemods.syntax.source import splice
+
+_MOST_PASSES = 20
+
+
+def migrate_program(text: str, rule_files: Sequence[RuleFile], options: Options) -> ProgramResult:
+    """The findings and edits for text with LF line ends. Raises `SourceError` if it does not parse."""
+    catalog = catalog_for(rule_files, options)
+    try:
+        result, is_settled = _one_pass(Program(text, catalog, options))
+        for _ in range(_MOST_PASSES):
+            if is_settled:
+                return result
+            later, is_settled = _one_pass(Program(result.text, catalog, options))
+            result = join(result, later) if later.edits else result
+    except RecursionError:
+        raise SourceError("the code is nested too deeply to be rewritten") from None
+    rules = ", ".join(sorted({finding.rule for finding in later.findings if finding.edits}))
+    raise SourceError(
+        f"left as it is, since these rules still rewrite it after {_MOST_PASSES} passes: {rules}"
+    )
+
+
+def _one_pass(program: Program) -> tuple[ProgramResult, bool]:
+    """The result, and whether another pass over it would surely write nothing."""
+    matcher = Matcher(program)
+    chooser = Chooser(matcher)
+    outcomes = list(filter(None, map(chooser.choose, find_sites(matcher))))
+    changes = plan_changes(program, outcomes) if outcomes else []
+    distinct = {id(change.edits): change.edits for change in changes}
+    edits = sorted(set().union(*distinct.values()))
+    text = splice(program.source.text, edits)
+    if edits:
+        try:
+            parse(text)
+        except SourceError as error:
+            raise SourceError(f"left as it is, since the rewritten code would be {error}") from None
+    result = ProgramResult(text, tuple(map(_finding, changes)), tuple(edits), _notes(program, outcomes))
+    written = [change.start for change in changes if change.edits]
+    return result, not any(_may_be_freed(program, outcome, written) for outcome in outcomes)
+
+
+def _may_be_freed(program: Program, outcome: Outcome, written: Sequence[int]) -> bool:
+    """A rewrite inside the arguments of a held site can remove what held it, such as a side effect."""
+    site = outcome.site
+    if outcome.is_written or outcome.judgement is None or site.bound is None or site.hold:
+        return False
+    start, end = program.source.span(site.node)
+    return bisect_left(written, start) < bisect_left(written, end)
+
+
+def _finding(change: Change) -> ProgramFinding:
+    site = change.outcome.site
+    judgement = change.outcome.judgement or site.difference
+    offer, message = site.offer, message_for(change.outcome)
+    return ProgramFinding(
+        change.start,
+        change.end,
+        offer.id,
+        offer.name,
+        message,
+        change.replacement,
+        judgement,
+        change.edits,
+        offer.rule.link,
+    )
+
+
+def _notes(program: Program, outcomes: Sequence[Outcome]) -> tuple[str, ...]:
+    notes = [note for file in program.catalog.files for note in file.usage_notes]
+    if not (notes and program.options.migrate):
+        return ()
+    names = {program.catalog.unaliased(reference.name) for reference in program.references}
+    names.update(each.candidate.rename for each in outcomes if each.candidate and each.candidate.rename)
+    return tuple(
+        note.text for note in notes if any(is_under(name, use) for use in note.uses for name in names)
+    )

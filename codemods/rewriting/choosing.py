@@ -1,0 +1,224 @@
+"""A rule proposes, the verifier decides: pick the first candidate that is proved and can be written."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from codemods.libraries.snapshots import snapshot_versions, version_has
+from codemods.matching.catalog import Stage, lack_in, release
+from codemods.matching.sites import Matcher, Site
+from codemods.rewriting.candidates import Candidate, Proposer
+from codemods.rewriting.effects import Effects
+from codemods.rewriting.templates import Unfit
+from codemods.syntax.nodes import built_nodes, is_from_source
+from codemods.verdicts import Judgement, Verdict
+
+_LONGEST_CHAIN = 16
+
+
+@dataclass(slots=True, eq=False)
+class Outcome:
+    """What becomes of a site. A held site keeps its best candidate, to show."""
+
+    site: Site
+    candidate: Candidate | None = None
+    judgement: Judgement | None = None
+    is_written: bool = False
+
+    def hold(self, reason: str) -> None:
+        self.judgement, self.is_written = Judgement(Verdict.UNDECIDED, reason), False
+
+
+class Chooser:
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher = matcher
+        self._catalog = matcher.program.catalog
+        self._effects = Effects(matcher.program)
+
+    def choose(self, site: Site, trail: tuple[Site, ...] = ()) -> Outcome | None:
+        """None if the first right candidate is the code as it stands. `trail` has the sites that led here."""
+        proposer = Proposer(self._matcher, self._effects, site)
+        refused: list[Candidate] = []
+        blocked: Outcome | None = None
+        for candidate in proposer.candidates():
+            judgement = self._prove(site, candidate)
+            if _changes_nothing(site, candidate):
+                if judgement:
+                    return None
+            elif judgement is None:
+                refused.append(candidate)
+            elif site.hold or (site.doubt and not self._matcher.options.unsafe):
+                return Outcome(site, candidate, Judgement(Verdict.UNDECIDED, site.hold or site.doubt or ""))
+            else:
+                if site.doubt:
+                    judgement = Judgement(Verdict.UNDECIDED, site.doubt)
+                try:
+                    return self._finish(Outcome(site, candidate, judgement, True), trail)
+                except Unfit as unfit:
+                    blocked = blocked or Outcome(site, candidate, Judgement(Verdict.UNDECIDED, str(unfit)))
+        if blocked or not refused:
+            reason = next(filter(None, proposer.obstacles), None)
+            return blocked or Outcome(site, None, Judgement(Verdict.UNDECIDED, reason) if reason else None)
+        return self._refuse(site, refused[0], trail)
+
+    def _refuse(self, site: Site, candidate: Candidate, trail: tuple[Site, ...]) -> Outcome:
+        if site.hold:
+            return Outcome(site, candidate, Judgement(Verdict.UNDECIDED, site.hold))
+        judgement = self._judge(site, candidate)
+        if self._matcher.options.unsafe and not judgement.always_wrong:
+            try:
+                return self._finish(Outcome(site, candidate, judgement, True), trail)
+            except Unfit:
+                pass
+        return Outcome(site, candidate, judgement)
+
+    def _prove(self, site: Site, candidate: Candidate) -> Judgement | None:
+        offer = site.offer
+        verifier = self._matcher.verifier(offer.stage)
+        is_modelled = self._matcher.is_modelled(offer)
+        if verifier and (is_modelled or candidate.rename):
+            place = candidate.node if site.place is site.node else site.place
+            judgements = [verifier.proves(place, old, new) for old, new in candidate.claims]
+            if all(judgements) and not self._absence(site, candidate):
+                return judgements[0]
+        if is_modelled or self._absence(site, candidate):
+            return None
+        if offer.stage.file.builtin:
+            return Judgement(Verdict.UNMODELLED, "not a tensor op; the rule is tested on the real libraries")
+        return Judgement(Verdict.UNMODELLED, "the verifier has no model of these names")
+
+    def _judge(self, site: Site, candidate: Candidate) -> Judgement:
+        if absence := self._absence(site, candidate):
+            return Judgement(Verdict.DIFFERENT, absence, always_wrong=True)
+        verifier = self._matcher.verifier(site.offer.stage)
+        assert verifier is not None
+        place = candidate.node if site.place is site.node else site.place
+        old, new = next(claim for claim in candidate.claims if not verifier.proves(place, *claim))
+        judgement = verifier.judge(place, old, new)
+        return replace(judgement, verdict=Verdict.UNDECIDED) if judgement.verdict.is_written else judgement
+
+    def _absence(self, site: Site, candidate: Candidate) -> str | None:
+        """What the rule's own new version lacks of a candidate."""
+        for name, call in _library_uses(site, candidate):
+            stage = self._catalog.stage(site.offer.stage.file, name)
+            if stage.new and stage.library and (lack := lack_in(stage.new, name, call)):
+                return f"{stage.library.name} {stage.library.new_version} {lack}"
+        return None
+
+    def _finish(self, outcome: Outcome, trail: tuple[Site, ...]) -> Outcome:
+        """Apply the rules that match the replacement itself, and check it against the project's versions."""
+        site, candidate = outcome.site, outcome.candidate
+        assert candidate is not None
+        followed = self._follow(outcome, (*trail, site))
+        if not self._matcher.options.migrate:
+            remaining = {name for name, _ in _library_uses(site, followed)}
+            for name, call in _library_uses(site, candidate):
+                if name in remaining and (stage := self._catalog.home(name)):
+                    _check_versions(stage, site, candidate, name, call)
+            if (
+                (since := candidate.since)
+                and (floor := site.offer.stage.floor)
+                and release(floor) < release(since)
+            ):
+                raise Unfit(f"the replacement needs version {since}, and the project supports {floor}")
+        outcome.candidate = followed
+        return outcome
+
+    def _follow(self, outcome: Outcome, trail: tuple[Site, ...]) -> Candidate:
+        """What a second run would make of a candidate is made now, or the candidate is given up."""
+        site, candidate = outcome.site, outcome.candidate
+        assert candidate is not None
+        uses = list(_built_names(candidate.new))
+        if not any((entry := self._catalog.entry(name.id)) and entry.is_site for name, _ in uses):
+            return candidate
+        swaps: dict[ast.AST, Candidate] = {}
+        for name, call in uses:
+            entry = self._catalog.entry(name.id)
+            inner = entry and self._matcher.select(entry, [name], call, site.place)
+            if inner and (result := self._follow_one(inner, trail)) and result.candidate:
+                swaps[result.candidate.node] = result.candidate
+                if result.judgement and result.judgement.verdict is not Verdict.EQUIVALENT:
+                    outcome.judgement = result.judgement
+        if not swaps:
+            return candidate
+        only = swaps.get(candidate.new)
+        rename = only.rename if only and candidate.rename else None
+        return replace(candidate, new=_swapped(candidate.new, swaps), rename=rename)
+
+    def _follow_one(self, inner: Site, trail: tuple[Site, ...]) -> Outcome | None:
+        last = trail[-1].offer
+        is_same_step = inner.offer.stage.library == last.stage.library
+        if inner.offer.id == last.id or (inner.offer.rule.changed and is_same_step):
+            first = next(Proposer(self._matcher, self._effects, inner).candidates(), None)
+            if first is None or _changes_nothing(inner, first):
+                return None
+            raise Unfit(f"a second run could not tell the replacement from old code ({inner.offer.id})")
+        names = [site.offer.id for site in trail]
+        if inner.offer.id in names or len(trail) >= _LONGEST_CHAIN:
+            raise Unfit(f"the rules {', '.join(names)} undo each other, or never come to an end")
+        result = self.choose(inner, trail)
+        if result is None or result.is_written:
+            return result
+        if inner.offer.gone or result.candidate:
+            cause = f": {result.judgement.reason}" if result.judgement else ""
+            raise Unfit(f"the replacement needs {inner.offer.id} in turn, which cannot be applied{cause}")
+        return None
+
+
+def _check_versions(stage: Stage, site: Site, candidate: Candidate, name: str, call: ast.Call | None) -> None:
+    """Raise `Unfit` if a version that the project supports may lack a name or a keyword."""
+    assert stage.library is not None
+    library = stage.library.name
+    if stage.target and (lack := lack_in(stage.target, name, call)):
+        raise Unfit(f"{library} {stage.target.version} {lack}; see --target")
+    own = site.offer.stage
+    if not (stage.floor and own.library) or candidate.since:
+        return
+    first = next(iter(snapshot_versions(library)), stage.floor)
+    is_there = version_has(library, max(stage.floor, first, key=release), name)
+    is_recent = bool(own.old and lack_in(own.old, name, call))
+    if is_recent or is_there is False or (is_there is None and own.new and own.new.has(name) and own.old):
+        since = site.offer.rule.since or own.library.new_version
+        if release(stage.floor) < release(since):
+            raise Unfit(
+                f"this use of {name} may need {library} {since}, and the project supports {stage.floor}"
+            )
+
+
+def _built_names(new: ast.expr) -> Iterator[tuple[ast.Name, ast.Call | None]]:
+    """The full names in a built expression, each with its call if it is called."""
+    calls = {}
+    for node in built_nodes(new):
+        if isinstance(node, ast.Call):
+            calls[node.func] = node
+        elif isinstance(node, ast.Name) and not is_from_source(node) and ("." in node.id or node is new):
+            yield node, calls.get(node)
+
+
+def _library_uses(site: Site, candidate: Candidate) -> Iterator[tuple[str, ast.Call | None]]:
+    if candidate.rename:
+        yield ".".join((candidate.rename, *site.offer.rest)), site.call or site.partial
+    else:
+        yield from ((name.id, call) for name, call in _built_names(candidate.new))
+
+
+def _swapped(node: Any, swaps: dict[ast.AST, Candidate]) -> Any:
+    if isinstance(node, list):
+        return [_swapped(item, swaps) for item in node]
+    if not isinstance(node, ast.AST) or is_from_source(node):
+        return node
+    if node in swaps:
+        return _swapped(swaps[node].new, {key: value for key, value in swaps.items() if key is not node})
+    return type(node)(*(_swapped(getattr(node, field, None), swaps) for field in node._fields))
+
+
+def _changes_nothing(site: Site, candidate: Candidate) -> bool:
+    if candidate.keep or candidate.then or candidate.node is not site.node:
+        return False
+    if candidate.rename:
+        return candidate.rename == site.offer.name
+    match site.old, candidate.new:
+        case ast.Call(ast.Name(old)), ast.Call(ast.Name(new)) if old != new:
+            return False
+    return ast.dump(site.old) == ast.dump(candidate.new)

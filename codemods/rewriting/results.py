@@ -1,0 +1,69 @@
+"""Which fields of a tuple result the code around a call uses."""
+
+import ast
+from dataclasses import dataclass
+
+from codemods.matching.conditions import literal_value
+from codemods.matching.references import Program
+from codemods.matching.sites import Site
+from codemods.syntax.scopes import Scope
+
+
+@dataclass(frozen=True, slots=True)
+class ResultUse:
+    """`node` is `f(...)[0]`, `f(...).name`, or the assignment that unpacks the result into `targets`."""
+
+    node: ast.AST
+    indices: tuple[int, ...]
+    targets: tuple[ast.expr, ...] = ()
+    can_narrow: bool = False
+    can_extend: bool = False
+
+    def item(self, result: ast.expr, index: int) -> ast.expr:
+        return ast.Subscript(result, ast.Constant(index), ast.Load())
+
+    def field(self, result: ast.expr, index: int) -> ast.expr:
+        """A field of `result`, selected as the code selects it."""
+        match self.node:
+            case ast.Attribute(attr=attr):
+                return ast.Attribute(result, attr, ast.Load())
+            case ast.Subscript(slice=position):
+                return ast.Subscript(result, position, ast.Load())
+        return self.item(result, index)
+
+
+def result_use(program: Program, site: Site) -> ResultUse | None:
+    """None where the result is used whole, or in a way that hides which fields matter."""
+    fields = site.offer.rule.fields
+    match parent := program.scopes.parents.get(site.node) if site.call else None:
+        case ast.Attribute(attr=attr, ctx=ast.Load()) if attr in fields:
+            return ResultUse(parent, (fields.index(attr),))
+        case ast.Subscript(value, position, ast.Load()) if value is site.node:
+            if type(index := literal_value(position)) is int and -len(fields) <= index < len(fields):
+                return ResultUse(parent, (index % len(fields),))
+        case ast.Assign([ast.Tuple(targets) | ast.List(targets) as whole]) if len(targets) == len(fields):
+            if not any(isinstance(target, ast.Starred) for target in targets):
+                used = tuple(index for index, target in enumerate(targets) if _is_read(program, target))
+                can_narrow = "#" not in program.source.segment(whole)
+                return ResultUse(
+                    parent, used or (0,), tuple(targets), can_narrow, program.source.stands_alone(parent)
+                )
+    return None
+
+
+def _is_read(program: Program, target: ast.expr) -> bool:
+    if not isinstance(target, ast.Name):
+        return True
+    bindings = program.scopes.bindings(target)
+    if not bindings or any(isinstance(binding.node, ast.Delete | ast.AugAssign) for binding in bindings):
+        return True
+    scope = bindings[0].scope
+    # Other modules can read a global or a class attribute, unless it is `_`.
+    if target.id != "_" and not isinstance(scope.node, ast.FunctionDef | ast.AsyncFunctionDef):
+        return True
+    return _loads(program, scope, {target.id} if target.id == "_" else {target.id, "locals", "vars", "eval"})
+
+
+def _loads(program: Program, scope: Scope, names: set[str]) -> bool:
+    scope = program.scopes.inside(scope.node)
+    return not names.isdisjoint(scope.loads) or any(_loads(program, child, names) for child in scope.children)

@@ -1,0 +1,71 @@
+import pytest
+
+from tests.engine import rules, run
+
+PACK = [
+    rules(
+        """
+        library = "numpy"
+        from = "1.19"
+        to = "2.4"
+        rule = [{ id = "trapz", old = "numpy.trapz" }, { id = "axis", old = "numpy.AxisError" }]
+        """
+    )
+]
+
+
+def found(code, **options):
+    return len(run(PACK, f"import numpy as np\n{code}\n", **options).findings)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "f = np.trapezoid if hasattr(np, 'trapezoid') else np.trapz",
+        "if hasattr(np, 'trapz'): np.trapz",
+        "hasattr(np, 'trapz') and np.trapz",
+        "getattr(np, 'trapezoid', None) or np.trapz",
+        "getattr(np, 'trapezoid', np.trapz)",
+        "if np.__version__ < '2': np.trapz",
+        "if Version(np.__version__) >= Version('2.0'): pass\nelse: np.trapz",
+        "if np.__version__.startswith('1.'): np.trapz",
+        "OLD = np.lib.NumpyVersion(np.__version__) < '2.0.0'\nif OLD: np.trapz",
+        "def f():\n if hasattr(np, 'trapezoid'): return np.trapezoid\n return np.trapz",
+        "try: f = np.trapezoid\nexcept AttributeError: f = np.trapz",
+        "try: f = np.trapz\nexcept AttributeError: f = None",
+        "try: y = np.trapz(x)\nexcept AttributeError: y = np.trapezoid(x)",
+        "try: from numpy.exceptions import AxisError\nexcept ImportError: from numpy import AxisError",
+        "try: from numpy import trapz\nexcept ImportError: trapz = None\ntrapz(x)",
+        "np.trapz = np.trapezoid\nnp.trapz(x)",
+        "np.trapz(x)  # codemods: ignore[trapz]",
+        "np.trapz(\n x)  # codemods: ignore[other, mine/*]",
+        "np.trapz(x)  # codemods: ignore",
+    ],
+)
+def test_left_alone(code):
+    assert found(code) == found(code, migrate=False) == 0
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "if hasattr(x, 'shape'): np.trapz(x)",
+        "if hasattr(np, 'sum'): np.trapz(x)",
+        "if sys.version_info < (3, 12): np.trapz(x)",
+        "if np.__version__ >= '1.10': np.trapz(x)",
+        "if np.__version__ < '1.4': raise ImportError\nnp.trapz(x)",
+        "try: n = np.trapz(x.y)\nexcept AttributeError: n = 1",
+        "try: np.sum(x)\nexcept ValueError: np.trapz(x)",
+        "try:\n import scipy\n np.trapz(x)\nexcept ImportError: pass",
+        "try: from numpy import trapz\nexcept ImportError: raise SystemExit",
+        "np.trapz(x)  # codemods: ignore[other]",
+        "np.trapz('# codemods: ignore')",
+    ],
+)
+def test_reported(code):
+    assert found(code) == found(code, migrate=False) == 1
+
+
+def test_a_test_that_cannot_be_read_is_mentioned_by_migrate_only():
+    code = "from .compat import NUMPY_LT_2\nif NUMPY_LT_2: np.trapz"
+    assert (found(code), found(code, migrate=False)) == (1, 0)
