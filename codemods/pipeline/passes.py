@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from codemods.findings import Edit
-from codemods.pipeline.results import ProgramFinding, ProgramResult
+from codemods.pipeline.results import ProgramResult
 from codemods.syntax.source import splice
 
 
@@ -33,19 +33,19 @@ def join(first: ProgramResult, second: ProgramResult) -> ProgramResult:
     tied = {id(f.edits): f.edits for f in first.findings}
     tied = {key: edits for key, edits in tied.items() if not merged.keys().isdisjoint(edits)}
     shared = tuple(sorted({*later, *(merged.get(edit, edit) for edits in tied.values() for edit in edits)}))
-    findings: dict[tuple[int, str], list[ProgramFinding]] = {}
-    for finding in first.findings:
-        finding = replace(finding, edits=shared) if id(finding.edits) in tied else finding
-        findings.setdefault((finding.start, finding.rule), []).append(finding)
+    findings = [replace(each, edits=shared) if id(each.edits) in tied else each for each in first.findings]
+    places, added = [finding.start for finding in findings], []
     for finding in (each for each in second.findings if each.edits):
         start, end = back(finding.start, finding.end)
-        others = findings.setdefault((start, finding.rule), [])
-        if held := next((other for other in others if not other.edits), None):
-            others.remove(held)
-        others.append(replace(finding, start=start, end=end, edits=shared))
-    ordered = sorted(
-        (each for several in findings.values() for each in several), key=lambda f: (f.start, -f.end)
-    )
+        near = range(bisect_left(places, start), bisect_left(places, end))
+        held = next((i for i in near if findings[i].rule == finding.rule and not findings[i].edits), None)
+        if held is None:
+            added.append(replace(finding, start=start, end=end, edits=shared))
+        else:
+            findings[held] = replace(
+                finding, start=findings[held].start, end=findings[held].end, edits=shared
+            )
+    ordered = sorted(findings + added, key=lambda finding: (finding.start, -finding.end))
     edits = sorted({*later, *(edit for edit in first.edits if edit not in merged)})
     return ProgramResult(second.text, tuple(ordered), tuple(edits), first.notes)
 

@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from codemods.errors import UsageError
+from codemods.rulebook.packs import FOLDER, MAIN_FILE
+from codemods.rulebook.packs import pack_names as pack_names
 from codemods.rulebook.renames import parse_renames
 from codemods.rulebook.rules import Library, Rule, RuleFile, UsageNote, api_of
 from codemods.rulebook.tables import Table, parse_moves, parse_rule
 
-_PACKAGE = Path(__file__).resolve().parent.parent
-PACKS = _PACKAGE / "packs" if (_PACKAGE / "packs").is_dir() else _PACKAGE.parent / "rules"
-MAIN_FILE = "pack.toml"
+PACKS = Path(FOLDER)
 
 _PART_KEYS = ("rule", "moves", "rename", "link", "since", "unmodelled", "setup")
 _MAIN_KEYS = (
@@ -38,11 +38,6 @@ _MAIN_KEYS = (
     *("migrated", *_PART_KEYS),
 )
 _IMPORT = re.compile(r"(import [\w.]+|from [\w.]+ import \w+)( as \w+)?")
-
-
-def pack_names() -> list[str]:
-    files = [path.stem for path in PACKS.glob("*.toml")]
-    return sorted(files + [path.parent.name for path in PACKS.glob(f"*/{MAIN_FILE}")])
 
 
 def load_rules(name_or_path: str | os.PathLike[str]) -> RuleFile:
