@@ -39,7 +39,9 @@ _POSSIBLE_PREFIX = re.compile(r"%[-.\d]*[dfirs]|(?<![\w-])-l(?=\w)")
 _SQL = re.compile(
     r"\W*(?:select\b.*\bfrom|insert into|update\b.*\bset|delete from|(?:create|drop) table)\b", re.I
 )
-_WORD = re.compile(r"(?<![^\s\"'(])[^\W\d]\w*(?![^\s\"'.,:;!?)])")
+_WORD = r"[^\W\d][\w'-]*"
+_GAP = r"[,.;?!]? (?:(?:\S*[{%`(]\S*|\d+) )?"  # A value may stand between two words.
+_SENTENCE = re.compile(rf"(?<![\w-]){_WORD}{_GAP}{_WORD}{_GAP}{_WORD}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +100,7 @@ def mask(text: str, comments: Sequence[tuple[int, int]], strings: Sequence[tuple
 
 def is_sentence(text: str) -> bool:
     """Whether a string reads as a message wherever it stands. Keys and scope names have fewer words."""
-    return len(_WORD.findall(text)) >= 3 and not _SQL.match(text)
+    return _SENTENCE.search(text) is not None and not _SQL.match(text)
 
 
 class Survey:

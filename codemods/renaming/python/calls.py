@@ -66,6 +66,13 @@ def loads(variable: Variable) -> Iterator[ast.Name]:
                 yield node
 
 
+def splatted_into(module: Module, node: ast.AST) -> ast.Call | None:
+    """The call in which a node stands after `**`."""
+    holder = module.scopes.parent(node)
+    call = module.scopes.parent(holder) if isinstance(holder, ast.keyword) and not holder.arg else None
+    return call if isinstance(call, ast.Call) else None
+
+
 def _taken_by(meanings: Meanings, callee: Value, name: str, depth: int) -> Target:
     match callee:
         case Function():
@@ -102,9 +109,6 @@ def _parameter(meanings: Meanings, function: Function, name: str, depth: int) ->
     # `**kwargs` that is only ever passed on leads to whatever takes it there.
     targets: set[Target] = set()
     for node in loads(Variable(module, scope, arguments.kwarg.arg)):
-        holder = module.scopes.parent(node)
-        call = module.scopes.parent(holder) if isinstance(holder, ast.keyword) and not holder.arg else None
-        targets.add(
-            parameter_for(meanings, module, call, name, depth + 1) if isinstance(call, ast.Call) else None
-        )
+        call = splatted_into(module, node)
+        targets.add(parameter_for(meanings, module, call, name, depth + 1) if call else None)
     return targets.pop() if len(targets) == 1 else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from codemods.renaming.python.calls import loads, parameter_for, parameters
+from codemods.renaming.python.calls import loads, parameter_for, parameters, splatted_into
 from codemods.renaming.python.meanings import (
     FUNCTIONS,
     REGISTRARS,
@@ -44,6 +44,7 @@ class Purpose(Enum):
     CODE = auto()  # Run as code, or looked up among names.
     OPTION = auto()  # Creates an attribute of parsed options.
     KEY = auto()
+    SPLATTED_KEY = auto()  # A key of data that is also passed with `**`.
     OTHER = auto()
 
 
@@ -81,12 +82,14 @@ class Flows:
                 yield from self.roles(module, parent, depth)
             case ast.FormattedValue() | ast.JoinedStr():
                 yield from self.roles(module, parent, depth)
-            case ast.Attribute(attr="format" | "split" | "strip" | "join"):
+            case ast.Attribute(attr="format" | "split" | "strip" | "join" as method):
                 yield from self.roles(module, module.scopes.parent(parent) or parent, depth)
+                if method == "split":  # A list of words is not a sentence.
+                    yield Role(Purpose.KEY)
             case ast.Dict(keys) if node in keys:
                 yield from self._key_roles(module, parent)
             case ast.Subscript(container, index) if index is node:
-                yield self._lookup(module, container)
+                yield self._lookup(module, container, node)
             case ast.Compare():
                 yield self._comparison(module, parent, node)
             case ast.For(target, iter=values) | ast.comprehension(target, iter=values) if values is node:
@@ -178,12 +181,12 @@ class Flows:
                 return Role(Purpose.VARIABLE)
             case (("import_module" | "__import__" | "importorskip" | "find_spec"), 0):
                 return Role(Purpose.MODULE)
-            case ("eval" | "exec" | "exec_" | "compile", int()) if name != "compile" or receiver is None:
+            case ("eval" | "exec" | "exec_", int()) | ("compile", 0) if name == "exec_" or receiver is None:
                 return Role(Purpose.CODE)
             case ("parametrize" | "getfixturevalue", 0) | ("usefixtures", _):
                 return Role(Purpose.KEYWORD)
             case ("get" | "pop" | "setdefault", 0) if receiver:
-                return self._lookup(module, receiver)
+                return self._lookup(module, receiver, call.args[0], name == "pop")
             case ("add_argument" | "add_option", int() | "dest") | ("add_hparam", 0):
                 return Role(Purpose.OPTION)
             case ("option" | "argument", int()) if isinstance(
@@ -207,17 +210,25 @@ class Flows:
         elif all(role.purpose is Purpose.KEYWORD for role in roles):
             yield from roles
         else:
-            yield Role(Purpose.KEY)
+            is_splatted = any(role.purpose is Purpose.KEYWORD for role in roles)
+            yield Role(Purpose.SPLATTED_KEY if is_splatted else Purpose.KEY)
 
-    def _lookup(self, module: Module, container: ast.expr) -> Role:
+    def _lookup(self, module: Module, container: ast.expr, node: ast.AST, removes: bool = False) -> Role:
         """The role of a key that is looked up in a container."""
+        key = str(getattr(node, "value", "")) if isinstance(node, ast.Constant) else ""
         name = last_name(container.func if isinstance(container, ast.Call) else container)
         if name in _NAMESPACES and not isinstance(container, ast.Name):
             return Role(Purpose.CODE)
-        for binding in module.scopes.bindings(container) if isinstance(container, ast.Name) else ():
-            if binding.node is getattr(module.scopes.parent(binding.node), "kwarg", None):
-                return Role(Purpose.READS_KEYWORD)
-        return Role(Purpose.KEY)
+        variable = self.meanings.target(module, container) if isinstance(container, ast.Name) else None
+        if not isinstance(variable, Variable):
+            return Role(Purpose.KEY)
+        home, first = variable.module, variable.bindings[0].node
+        is_kwargs = first is getattr(home.scopes.parent(first), "kwarg", None)
+        calls = [call for node in loads(variable) if (call := splatted_into(home, node))]
+        passed = (parameter_for(self.meanings, home, call, key) for call in calls)
+        if is_kwargs and (removes or all(isinstance(target, Variable) for target in passed)):
+            return Role(Purpose.READS_KEYWORD)
+        return Role(Purpose.SPLATTED_KEY if calls else Purpose.KEY)
 
     def _comparison(self, module: Module, comparison: ast.Compare, node: ast.AST) -> Role:
         other = comparison.comparators[0] if comparison.left is node else comparison.left
@@ -226,7 +237,7 @@ class Flows:
         if re.match(r"(?:str|repr)\(|\w+\.(?:message|output|err|out)\b", ast.unparse(other)):
             return Role(Purpose.MESSAGE)
         if comparison.left is node and isinstance(comparison.ops[0], ast.In | ast.NotIn):
-            role = self._lookup(module, other)
+            role = self._lookup(module, other, node)
             return role if role.purpose is not Purpose.KEY else Role(Purpose.OTHER)
         functions = (n for n in module.scopes.ancestors(node) if isinstance(n, FUNCTIONS))
         if (function := next(functions, None)) and re.fullmatch(r"__[gs]etattr(ibute)?__", function.name):

@@ -52,6 +52,17 @@ def key_reason(meanings: Meanings, variable: Variable) -> str | None:
     return None
 
 
+def is_called_with_mapping(parameter: Variable, splatted: set[str]) -> bool:
+    """Whether a parameter or field belongs to something that is built from a config, or called with `**`."""
+    scope = parameter.scope
+    if getattr(scope.node, "name", "") == "__init__" and scope.parent:
+        scope = scope.parent
+    is_class = isinstance(scope.node, ast.ClassDef)
+    if is_class and ("cls" in splatted or {"get_config", "from_config"} & scope.names.keys()):
+        return True
+    return getattr(scope.node, "name", "") in splatted
+
+
 def _registers_by_name(decorator: ast.expr) -> bool:
     """`@register_model` and `@MODELS.register()` take the name; `@register("x")` is given one."""
     if isinstance(decorator, ast.Call):

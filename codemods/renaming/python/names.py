@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from codemods.renaming.families import Respelling
 from codemods.renaming.native import Native
 from codemods.renaming.python.calls import FORWARDERS
-from codemods.renaming.python.keys import key_reason
+from codemods.renaming.python.flows import Flows, Purpose
+from codemods.renaming.python.keys import is_called_with_mapping, key_reason
 from codemods.renaming.python.meanings import (
     FUNCTIONS,
     Class,
@@ -88,6 +89,7 @@ class NameReader:
         self.foreign: set[str] = set()  # Names that the code uses as a library's.
         self.options: set[str] = set()  # Attributes that a string or a keyword creates.
         self.probed: set[str] = set()  # Attributes that the code asks for by name, as with `hasattr`.
+        self.splatted: set[str] = set()  # Keys of data that is passed with `**`.
         self.callables: set[str] = set()
         self.globals: dict[str, set[Hashable]] = {}
         self.members: dict[str, set[Hashable]] = {}
@@ -194,9 +196,14 @@ class NameReader:
         for export in self._exported:
             for candidate in self.globals.get(export[1], ()):
                 self.ledger.link(candidate, export)
+        filled = [symbol for name in self.splatted for symbol in self._parameters.get(name, ())]
         for variable, symbol in self._symbols.items():
-            if variable.name in self.survey.data_keys and self._is_filled_from_data(variable):
-                self.ledger.hold_key(symbol, "may be passed by `**` from a key of that name in data")
+            is_key = variable.name in self.survey.data_keys and symbol in self._parameters.get(
+                variable.name, ()
+            )
+            filled += [symbol] if is_key and is_called_with_mapping(variable, self.outline.splatted) else []
+        for symbol in filled:
+            self.ledger.hold_key(symbol, "may be passed by `**` from a key of that name in data")
 
     def _register(self, variable: Variable) -> None:
         module, name, node = variable.module, variable.name, variable.scope.node
@@ -315,6 +322,10 @@ class NameReader:
             self.record(use, next(keyword for keyword in call.keywords if keyword.arg == use.name))
         elif _RECORDS.fullmatch(callee) and (is_library or callee not in self.outline.callables):
             self.survey.data_keys.add(use.name)
+            if any(
+                role.purpose is Purpose.KEYWORD for role in Flows(self.meanings).roles(use.module, call, 1)
+            ):
+                self.splatted.add(use.name)
             self.options.update(
                 [use.name] if callee not in ("dict", "OrderedDict", "format", "update") else []
             )
@@ -383,15 +394,3 @@ class NameReader:
         self.record(use, use)
         for candidate in candidates:
             self.ledger.hold_key(candidate, f"may be meant at {use.place}, where it may also be {other}")
-
-    def _is_filled_from_data(self, variable: Variable) -> bool:
-        """Whether a parameter or field belongs to something that is called with `**mapping`."""
-        if self._symbols[variable] not in self._parameters.get(variable.name, ()):
-            return False
-        scope = variable.scope
-        if isinstance(scope.node, FUNCTIONS) and scope.node.name == "__init__" and scope.parent:
-            scope = scope.parent
-        if isinstance(scope.node, ast.ClassDef) and {"get_config", "from_config"} & scope.names.keys():
-            return True
-        names = {getattr(scope.node, "name", ""), *(["cls"] if isinstance(scope.node, ast.ClassDef) else [])}
-        return not names.isdisjoint(self.outline.splatted)

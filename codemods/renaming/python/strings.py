@@ -14,7 +14,7 @@ from codemods.renaming.survey import is_sentence
 
 _CHAIN_HEAD = re.compile(r"(?:\.*(?:\w+[.:])+|\.*)\Z")
 _FIELD_HEAD = re.compile(r"(?<!\{)(?:\{\{)*\{((?:\w*\.)*)\Z|%\(\Z")
-_EXPRESSION = re.compile(r"""(?!.*\.\*)[\w\s.,=+~:*'"()\[\]-]*\w\([\w\s.,=+~:*'"()\[\]-]*""")
+_EXPRESSION = re.compile(r"""(?!.*\.\*)[\w .,=+~:*%{}'"()\[\]-]*\w\([\w .,=+~:*%{}'"()\[\]-]*""")
 _NAMING = (
     *(Purpose.ATTRIBUTE, Purpose.VARIABLE, Purpose.TYPE, Purpose.FIELDS),
     *(Purpose.KEYWORD, Purpose.READS_KEYWORD, Purpose.MODULE, Purpose.CODE),
@@ -38,22 +38,23 @@ class StringReader:
         naming = sorted(
             (role for role in roles if role.purpose in _NAMING), key=lambda role: role.purpose.value
         )
-        is_prose = not naming and (
-            purposes == {Purpose.MESSAGE}
-            or (" " in text and Purpose.MESSAGE in purposes and Purpose.KEY not in purposes)
-            or (is_sentence(text) and Purpose.KEY not in purposes)
-            or (Purpose.MESSAGE in purposes and _labels_value(module, node))
-        )
+        is_shown = Purpose.MESSAGE in purposes
+        is_message = purposes == {Purpose.MESSAGE} or (is_shown and _labels_value(module, node))
+        may_be_prose = not naming and purposes.isdisjoint((Purpose.KEY, Purpose.SPLATTED_KEY))
         is_docstring = isinstance(module.scopes.parent(node), ast.Expr)
-        uses = [use for use in uses if is_docstring or not self._read_field(use, node)]
-        if is_prose:
-            return uses
+        prose = []
         for use in uses:
-            if naming:
+            if not is_docstring and self._read_field(use, node):
+                continue
+            # A block of data may have a sentence in it, so each line is judged by itself.
+            lines = [line for line in text.split("\n") if use.name in line] or [text]
+            if is_message or (may_be_prose and all(_is_prose(line, is_shown) for line in lines)):
+                prose.append(use)
+            elif naming:
                 self._read_reference(use, node, text, naming[0])
             elif not (self.survey.add_path(module.unit, use.start, use.respelling) or self.read_dotted(use)):
                 self._read_data(use, text, purposes)
-        return []
+        return prose
 
     def read_dotted(self, use: Use, whole: bool = False) -> bool:
         """`package.module.Name` follows its definition. With `whole`, a lone name is a module too."""
@@ -124,6 +125,8 @@ class StringReader:
                 module.unit.mentions.append(Site(use.start, use.respelling))
             case Role(Purpose.MODULE) if self.read_dotted(use, whole=True):
                 pass
+            case Role(Purpose.READS_KEYWORD):
+                self._read_data(use, text, {Purpose.SPLATTED_KEY})
             case _:
                 self._read_data(use, text, {Purpose.KEY})
 
@@ -138,6 +141,8 @@ class StringReader:
         key = text.strip("-").replace("-", "_")
         if Purpose.OPTION in purposes:
             self.names.options.add(key)
+        if Purpose.SPLATTED_KEY in purposes:
+            self.names.splatted.add(key)
         if purposes & {Purpose.OPTION, Purpose.KEY}:
             self.survey.data_keys.add(key)
         is_called = use.module.unit.text.startswith("(", use.start + len(use.name))
@@ -169,6 +174,10 @@ class StringReader:
         else:
             self.survey.add_data(module.unit, use.start, use.name, "a field of a template")
         return True
+
+
+def _is_prose(line: str, is_shown: bool) -> bool:
+    return is_sentence(line) or (is_shown and " " in line.strip())
 
 
 def _chain(use: Use) -> tuple[int, list[str]]:

@@ -185,6 +185,18 @@ HELD = {
         """,
         ["stack_size"],
     ),
+    "keywords that are collected in a dictionary": (
+        """
+        import somelib
+        def build(stack_size=0, stack_axis=0, stack_depth=0): ...
+        def f(maker, **kwargs):
+            kwargs.setdefault("stack_depth", 1)
+            kw = dict(stack_axis=0)
+            kw["stack_size"] = 1
+            return maker(**kw), somelib.run(**kwargs)
+        """,
+        ["stack_axis", "stack_depth", "stack_size"],
+    ),
     "checkpoint keys": (
         """
         import torch

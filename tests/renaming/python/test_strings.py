@@ -92,6 +92,20 @@ def test_data_is_held_even_where_a_definition_has_its_name(project):
     project.expect(source, held=held)
 
 
+def test_blocks_and_lists_of_data_are_not_sentences(project):
+    source = '''
+        CASES = parse("""
+        These are the cases to run.
+        stack_size=3
+        name: stacked op: Add
+        """)
+        OPS = "stack split concat".split()
+        def «stack_all»(): ...
+        compile("«stack_all»()", "stacks", "eval"), evaluate("%s + «stack_all»(x)" % OPS)
+        '''
+    project.expect(source, held=["stack", "stack_size", "stacked", "stacks"])
+
+
 def test_phrases_and_articles_in_prose(project):
     source = '''
         class «LazyTensor|ImplicitMap»:
