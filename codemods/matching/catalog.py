@@ -115,6 +115,19 @@ class Offer:
     def id(self) -> str:
         return f"{self.stage.file.name}/{self.rule.id}"
 
+    @property
+    def keeps_name(self) -> bool:
+        """Whether the rule is about how the function is called, and a replacement may call it again."""
+        return "(" in self.old and any(f"{self.matched}(" in each.text for each in self.rule.new)
+
+    @property
+    def is_retired(self) -> bool:
+        """Whether any use of the name is out of date. Where no snapshot can say, the rule is believed."""
+        rule = self.rule
+        if self.gone or rule.changed or rule.when or rule.unless or self.keeps_name:
+            return self.gone
+        return bool(rule.deprecated) or self.stage.new is None
+
     def deeper(self, count: int) -> "Offer":
         """The offer for a reference whose variable already stands for `count` of the further attributes."""
         return replace(self, name=".".join((self.name, *self.rest[:count])), rest=self.rest[count:])
@@ -232,6 +245,12 @@ class Catalog:
             for snapshot, home in homes
         ):
             inner += "." + rest.pop(0)
+        for count in range(len(rest), 0, -1):
+            # The new home may have a rule of its own for a name inside it.
+            further = ".".join((inner, *rest[:count]))
+            if any(each.text + further in file.names for each in rule.new for file in self.files):
+                inner, rest = further, rest[count:]
+                break
         gone = stage.lacks(matched + inner)
         if gone and route and stage.library:
             # An alias can offer more than the library does: `tensorflow.keras` keeps legacy names.

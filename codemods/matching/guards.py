@@ -48,14 +48,13 @@ class Guards:
         self._program = program
         self._scopes = program.scopes
         self._tests: dict[ast.AST, _Test] = {}
+        self._fallbacks: dict[ast.ExceptHandler, bool] = {}
         self._exits: dict[int, dict[ast.AST, Guard]] = {}
         self._standing: dict[ast.AST, Guard] = {program.tree: Guard.NONE}
 
     def of(self, node: ast.AST, name: str) -> Guard:
         """The guard over a use or an import of `name`."""
-        if any(is_under(name, shim) for shim in self._shims) or self._is_tried(node):
-            return Guard.OLD_ONLY
-        path = []
+        tried, path = self._tried(node), []
         while node not in self._standing:
             path.append(node)
             node = self._scopes.parents[node]
@@ -66,13 +65,17 @@ class Guards:
             if guard is not Guard.OLD_ONLY and (inner := self._guard(node, child)) is not Guard.NONE:
                 guard = inner
             self._standing[child], node = guard, child
-        return guard
+        if any(is_under(name, shim) for shim in self._shims):
+            return Guard.OLD_ONLY
+        return tried if guard is Guard.NONE or tried is Guard.OLD_ONLY else guard
 
     @cached_property
     def _shims(self) -> list[str]:
         """The library names that the program assigns, as in `np.float = float`."""
         shims = []
         for reference in self._program.references:
+            if (stage := self._program.catalog.home(reference.name)) and stage.lacks(reference.name):
+                continue
             match self._scopes.parents[reference.chain[-1]]:
                 case ast.Attribute(attr=attr, ctx=ast.Store()):
                     shims.append(f"{reference.name}.{attr}")
@@ -224,36 +227,44 @@ class Guards:
                         return COMPARISONS[type(op)](sides[0] or ours, sides[1] or ours)
         return None
 
-    def _is_tried(self, node: ast.AST) -> bool:
+    def _tried(self, node: ast.AST) -> Guard:
         """Whether a node is tried in order to learn if the library has it."""
         statement = node
         while not isinstance(statement, ast.stmt):
             statement = self._scopes.parents[statement]
         attempt = self._scopes.parents[statement]
         if not (isinstance(attempt, ast.Try) and _has(attempt.body, statement)):
-            return False
+            return Guard.NONE
         for handler in attempt.handlers:
             caught = set(_caught(handler))
             if isinstance(handler.body[-1], ast.Raise):
                 continue
             if isinstance(statement, ast.Import | ast.ImportFrom):
                 if caught & (_IMPORT_ERRORS | _BROAD_ERRORS):
-                    return True
+                    # With no other source for the name, this may only mean that the library is optional.
+                    has_source = not all(map(_gives_up, handler.body))
+                    return Guard.OLD_ONLY if has_source else Guard.UNKNOWN
             elif caught & {"AttributeError", *_BROAD_ERRORS} and _is_lookup(statement):
-                return True
+                return Guard.OLD_ONLY
             elif caught & {"AttributeError", "TypeError"} and self._is_fallback(attempt, handler):
-                return self._mentions_library(handler.body)
-        return False
+                return Guard.OLD_ONLY if self._mentions_library(handler.body) else Guard.NONE
+        return Guard.NONE
 
     def _is_fallback(self, attempt: ast.Try, handler: ast.ExceptHandler) -> bool:
         """Whether a handler makes up for a name or keyword that the body of the `try` may not find."""
-        caught = set(_caught(handler))
-        probes = [
-            node for node in attempt.body if isinstance(node, ast.Import | ast.ImportFrom) or _is_lookup(node)
-        ]
-        if caught & {"AttributeError", *_IMPORT_ERRORS, *_BROAD_ERRORS} and self._mentions_library(probes):
-            return True
-        return bool(caught & {"AttributeError", "TypeError"}) and self._differs(attempt.body + handler.body)
+        if handler not in self._fallbacks:
+            caught, body = set(_caught(handler)), attempt.body
+            probes = [
+                node for node in body if isinstance(node, ast.Import | ast.ImportFrom) or _is_lookup(node)
+            ]
+            is_probed = caught & {
+                "AttributeError",
+                *_IMPORT_ERRORS,
+                *_BROAD_ERRORS,
+            } and self._mentions_library(probes)
+            is_tried = caught & {"AttributeError", "TypeError"} and self._mentions_library(body)
+            self._fallbacks[handler] = bool(is_probed or (is_tried and self._differs(body + handler.body)))
+        return self._fallbacks[handler]
 
     def _differs(self, block: list[ast.stmt]) -> bool:
         """Whether a block has a library name or keyword that only the new version has."""
@@ -297,6 +308,13 @@ def _caught(handler: ast.ExceptHandler) -> Iterator[str]:
         yield "BaseException"
     else:
         yield from (node.id for node in ast.walk(handler.type) if isinstance(node, ast.Name))
+
+
+def _gives_up(statement: ast.stmt) -> bool:
+    """`pass`, a warning, or a variable set to None or False."""
+    return isinstance(statement, ast.Pass | ast.Expr) or (
+        isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Constant)
+    )
 
 
 def _is_lookup(statement: ast.stmt) -> bool:

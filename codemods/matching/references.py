@@ -4,7 +4,7 @@ import ast
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from codemods.errors import SourceError
@@ -15,6 +15,7 @@ from codemods.syntax.parsing import locate_fields, parse, parse_in_place
 from codemods.syntax.scopes import Binding, Scopes
 from codemods.syntax.source import Source
 
+_MOST_BINDINGS = 8
 _PLAIN_STRING = re.compile(r"""("{3}|'{3}|["'])([^\\]*)\1""")
 
 
@@ -44,6 +45,7 @@ class Reference:
     root: ast.Name
     bindings: Sequence[Binding]
     name: str
+    is_ambiguous: bool = False
 
 
 class Program:
@@ -83,6 +85,10 @@ class Program:
                         meaning = self.scopes.meaning(word, bindings)
                     if meaning and not meaning.startswith("builtins."):
                         references.append(self._reference(root, bindings, meaning))
+                    elif possible := self._possible(bindings):
+                        references.append(
+                            replace(self._reference(root, bindings, possible), is_ambiguous=True)
+                        )
         references = [each for each in references if self.leads_to_library(each.name)]
         return sorted(references, key=lambda each: (each.root.lineno, each.root.col_offset))
 
@@ -139,6 +145,14 @@ class Program:
             if is_alias:
                 words.update(target.id for target in node.targets if isinstance(target, ast.Name))
         return words
+
+    def _possible(self, bindings: Sequence[Binding]) -> str | None:
+        """In `migrate`, the one library name among the several things that a variable may hold."""
+        if not self.options.migrate or len(bindings) > _MOST_BINDINGS:
+            return None
+        values = (each.node.value for each in bindings if isinstance(each.node, ast.Assign))
+        names = {each.imported for each in bindings if each.imported and self.leads_to_library(each.imported)}
+        return names.pop() if len(names) == 1 and not any(map(dotted, values)) else None
 
     def _reference(self, root: ast.Name, bindings: Sequence[Binding], name: str) -> Reference:
         chain: list[ast.expr] = [root]

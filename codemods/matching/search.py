@@ -50,9 +50,7 @@ class _Search:
         self.scopes.parent(site.node)
         guard = self.matcher.guards.of(site.node, site.reference.name if site.reference else site.offer.name)
         if guard is Guard.UNKNOWN and self.options.migrate:
-            site.hold = (
-                "it stands under a test of the library's version, and may be meant for old versions only"
-            )
+            site.hold = "it stands under a test of the library, and may be meant for old versions only"
         elif guard is not Guard.NONE or self._comes_from_guarded_import(site):
             return False
         return not (self._ignored and self._is_ignored(site))
@@ -78,6 +76,10 @@ class _Search:
             site = entry and self.matcher.select(entry, reference.chain, parents[reference.chain[-1]])
             if site and not self._is_mended_at_its_alias(site, reference):
                 site.reference = reference
+                if reference.is_ambiguous:
+                    site.hold = f"`{reference.root.id}` is also bound to something else"
+                    if not site.offer.gone:
+                        continue
                 if not reference.bindings and (rival := self._rival_star(reference)):
                     site.doubt = f"the name may come from `from {rival} import *` instead"
                 yield site
@@ -194,8 +196,12 @@ class _Search:
         return self.scopes.qualified(node) is not None
 
     def _defines(self, name: str) -> bool:
-        own = re.search(rf"\bdef +{name}\b|\bself\.{name} *=[^=]", self.program.source.text)
-        return bool(own) or self.options.project.defines(name)
+        return name in self._own_members or self.options.project.defines(name)
+
+    @cached_property
+    def _own_members(self) -> set[str]:
+        found = re.findall(r"\bdef +(\w+)|\bself\.(\w+) *=[^=]", self.program.source.text)
+        return {method or attribute for method, attribute in found}
 
     def _is_imported(self, file: RuleFile) -> bool:
         return not file.roots.isdisjoint(self.program.libraries) or (not file.libraries and not file.builtin)
@@ -206,6 +212,8 @@ class _Search:
 
     def _is_mended_at_its_alias(self, site: Site, reference: Reference) -> bool:
         """For `log = tf.log`, here or in another module, the site is there and not at `log(x)`."""
+        if reference.is_ambiguous:
+            return False
         if not reference.bindings:
             if not self.catalog.entry(self.scopes.meaning(reference.root.id, ()) or ""):
                 return site.head is reference.root and site.offer.gone

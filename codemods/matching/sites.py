@@ -148,7 +148,7 @@ class Matcher:
         if rule.unless and conditions.holds(rule.unless):
             return False
         applies = conditions.holds(rule.when) if rule.when else True
-        if applies is None or (site.is_open and not rule.deprecated):
+        if applies is None or (site.is_open and not site.offer.is_retired):
             if not (self.options.migrate or (site.offer.gone and not site.doubt)):
                 return False
             if applies is None and not self.is_modelled(site.offer):
@@ -161,8 +161,7 @@ class Matcher:
         if offer.gone or self._is_refused(site):
             return True
         if rule.changed is None:
-            keeps_name = "(" in offer.old and any(f"{offer.matched}(" in each.text for each in rule.new)
-            return bool(rule.deprecated) or not (keeps_name and self._is_unchanged(site))
+            return bool(rule.deprecated) or not (offer.keeps_name and self._is_unchanged(site))
         if rule.surely_old and site.bound and self.conditions(site).holds(rule.surely_old):
             return True
         is_built = site.place is not site.node
@@ -205,12 +204,10 @@ class Matcher:
             return False
         if site.call:
             site.misfit = f"the call does not fit the rule, which is for {offer.old}"
-            return offer.gone
+            return offer.gone or (offer.is_retired and offer.stage.new is None)
         if rule.when and not self.is_modelled(offer):
             site.doubt = f"the rule is for calls where `{rule.when}` holds"
-        is_whole = rule.changed is Change.ALWAYS or bool(rule.deprecated) or offer.stage.library is None
-        keeps_name = rule.changed is None and any(f"{offer.matched}(" in each.text for each in rule.new)
-        return offer.gone or (is_whole and not rule.when and not keeps_name)
+        return offer.is_retired or (rule.changed is Change.ALWAYS and not rule.when)
 
     def _keywords(
         self, entry: Entry, chain: list[ast.expr], parent: ast.AST | None, place: ast.AST | None

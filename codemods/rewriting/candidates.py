@@ -2,15 +2,17 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from inspect import Signature
 
 from codemods.matching.arguments import bind
+from codemods.matching.catalog import release
 from codemods.matching.conditions import UNKNOWN, Conditions, literal_value
 from codemods.matching.sites import Matcher, Site
 from codemods.rewriting.effects import Effects
-from codemods.rewriting.results import ResultUse, result_use
+from codemods.rewriting.results import Results, ResultUse
 from codemods.rewriting.templates import Defaults, Filler, Unfit, renamed_keywords
 from codemods.rulebook.patterns import parse_expression, parse_pattern, parse_template
 from codemods.rulebook.rules import Replacement, api_of
@@ -39,10 +41,11 @@ class Candidate:
 class Proposer:
     """Builds the candidates of one site. `obstacles` collects why replacements could not be used."""
 
-    def __init__(self, matcher: Matcher, effects: Effects, site: Site) -> None:
+    def __init__(self, matcher: Matcher, effects: Effects, results: Results, site: Site) -> None:
         self.obstacles: list[str] = []
         self._matcher = matcher
         self._effects = effects
+        self._results = results
         self._site = site
         self._offer = site.offer
         self._rule = site.offer.rule
@@ -54,7 +57,7 @@ class Proposer:
             if rule.new or rule.results:
                 self.obstacles.append(site.misfit)
         else:
-            use = result_use(self._matcher.program, site) if rule.fields else None
+            use = self._results.use(site) if rule.fields else None
             if use and len(use.indices) == 1:
                 yield from self._for_field(use)
             implied = [Replacement("self.$name" if site.receiver else self._offer.matched)]
@@ -204,10 +207,12 @@ class Proposer:
             }
         template = parse_template(replacement.text, parse_pattern(self._offer.old))
         used = {node.id for node in ast.walk(template) if isinstance(node, ast.Name)}
+        others = (each.text for _, several in rule.results for each in several if replacement not in rule.new)
+        for_other_fields = set(re.findall(r"\w+", " ".join(others)))
         kept = set(built_nodes(new))
         named = [*bound.passed.items(), *((keyword.arg or "**", keyword.value) for keyword in bound.options)]
         for name, argument in (*named, *(("*", each) for each in bound.rest)):
-            if name in rule.drop or not kept.isdisjoint(ast.walk(argument)):
+            if name in rule.drop or name in for_other_fields or not kept.isdisjoint(ast.walk(argument)):
                 continue
             value = literal_value(argument)
             default = bound.default(name) if name in bound.parameters else None
@@ -237,7 +242,9 @@ class Proposer:
         if len(values) == len(self._rule.fields) and not self._effects.objection(self._arguments(), new):
             since = [each.since for several in results.values() for each in several if each.since]
             claims = tuple((use.field(self._old, index), values[index]) for index in use.indices)
-            yield Candidate(self._site.node, new, claims, since[-1] if since else None)
+            yield Candidate(self._site.node, new, claims, max(since, key=release, default=None))
+        else:
+            self.obstacles.append("several fields of the result are used, and no replacement gives them all")
 
     def _with_use(
         self, whole: Candidate, replacement: Replacement, use: ResultUse | None

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from codemods.libraries.snapshots import snapshot_versions, version_has
@@ -10,6 +11,7 @@ from codemods.matching.catalog import Stage, lack_in, release
 from codemods.matching.sites import Matcher, Site
 from codemods.rewriting.candidates import Candidate, Proposer
 from codemods.rewriting.effects import Effects
+from codemods.rewriting.results import Results
 from codemods.rewriting.templates import Unfit
 from codemods.syntax.nodes import built_nodes, is_from_source
 from codemods.verdicts import Judgement, Verdict
@@ -34,11 +36,11 @@ class Chooser:
     def __init__(self, matcher: Matcher) -> None:
         self._matcher = matcher
         self._catalog = matcher.program.catalog
-        self._effects = Effects(matcher.program)
+        self._proposer = partial(Proposer, matcher, Effects(matcher.program), Results(matcher.program))
 
     def choose(self, site: Site, trail: tuple[Site, ...] = ()) -> Outcome | None:
         """None if the first right candidate is the code as it stands. `trail` has the sites that led here."""
-        proposer = Proposer(self._matcher, self._effects, site)
+        proposer = self._proposer(site)
         refused: list[Candidate] = []
         blocked: Outcome | None = None
         for candidate in proposer.candidates():
@@ -57,10 +59,34 @@ class Chooser:
                     return self._finish(Outcome(site, candidate, judgement, True), trail)
                 except Unfit as unfit:
                     blocked = blocked or Outcome(site, candidate, Judgement(Verdict.UNDECIDED, str(unfit)))
+            if outcome := self._in_two_steps(site, candidate, trail):
+                return outcome
         if blocked or not refused:
             reason = next(filter(None, proposer.obstacles), None)
             return blocked or Outcome(site, None, Judgement(Verdict.UNDECIDED, reason) if reason else None)
         return self._refuse(site, refused[0], trail)
+
+    def _in_two_steps(self, site: Site, candidate: Candidate, trail: tuple[Site, ...]) -> Outcome | None:
+        """A move to a name that meant the same in the old version, whose own rule then mends the call."""
+        offer, name = site.offer, candidate.rename
+        entry = self._catalog.entry(name) if name and name != offer.name and site.call else None
+        if not (entry and entry.groups and isinstance(candidate.new, ast.Call)) or site.hold or site.doubt:
+            return None
+        is_alias = bool(offer.stage.old and offer.stage.old.same_object(offer.name, name or ""))
+        if len(trail) >= _LONGEST_CHAIN or (self._matcher.is_modelled(offer) and not is_alias):
+            return None
+        inner = self._matcher.select(entry, [candidate.new.func], candidate.new, site.place)
+        if inner is None or inner.offer.id in (each.offer.id for each in (*trail, site)):
+            return None
+        result = self.choose(inner, (*trail, site))
+        if not (result and result.is_written and result.candidate and result.judgement):
+            return None
+        if not is_alias and result.judgement.verdict is Verdict.EQUIVALENT:
+            result.judgement = _unmodelled(site)
+        new = _swapped(candidate.new, {result.candidate.node: result.candidate})
+        return replace(
+            result, site=site, candidate=replace(candidate, new=new, rename=result.candidate.rename)
+        )
 
     def _refuse(self, site: Site, candidate: Candidate, trail: tuple[Site, ...]) -> Outcome:
         if site.hold:
@@ -82,11 +108,7 @@ class Chooser:
             judgements = [verifier.proves(place, old, new) for old, new in candidate.claims]
             if all(judgements) and not self._absence(site, candidate):
                 return judgements[0]
-        if is_modelled or self._absence(site, candidate):
-            return None
-        if offer.stage.file.builtin:
-            return Judgement(Verdict.UNMODELLED, "not a tensor op; the rule is tested on the real libraries")
-        return Judgement(Verdict.UNMODELLED, "the verifier has no model of these names")
+        return None if is_modelled or self._absence(site, candidate) else _unmodelled(site)
 
     def _judge(self, site: Site, candidate: Candidate) -> Judgement:
         if absence := self._absence(site, candidate):
@@ -150,7 +172,7 @@ class Chooser:
         last = trail[-1].offer
         is_same_step = inner.offer.stage.library == last.stage.library
         if inner.offer.id == last.id or (inner.offer.rule.changed and is_same_step):
-            first = next(Proposer(self._matcher, self._effects, inner).candidates(), None)
+            first = next(self._proposer(inner).candidates(), None)
             if first is None or _changes_nothing(inner, first):
                 return None
             raise Unfit(f"a second run could not tell the replacement from old code ({inner.offer.id})")
@@ -164,6 +186,12 @@ class Chooser:
             cause = f": {result.judgement.reason}" if result.judgement else ""
             raise Unfit(f"the replacement needs {inner.offer.id} in turn, which cannot be applied{cause}")
         return None
+
+
+def _unmodelled(site: Site) -> Judgement:
+    if site.offer.stage.file.builtin:
+        return Judgement(Verdict.UNMODELLED, "not a tensor op; the rule is tested on the real libraries")
+    return Judgement(Verdict.UNMODELLED, "the verifier has no model of these names")
 
 
 def _check_versions(stage: Stage, site: Site, candidate: Candidate, name: str, call: ast.Call | None) -> None:

@@ -32,38 +32,52 @@ class ResultUse:
         return self.item(result, index)
 
 
-def result_use(program: Program, site: Site) -> ResultUse | None:
-    """None where the result is used whole, or in a way that hides which fields matter."""
-    fields = site.offer.rule.fields
-    match parent := program.scopes.parents.get(site.node) if site.call else None:
-        case ast.Attribute(attr=attr, ctx=ast.Load()) if attr in fields:
-            return ResultUse(parent, (fields.index(attr),))
-        case ast.Subscript(value, position, ast.Load()) if value is site.node:
-            if type(index := literal_value(position)) is int and -len(fields) <= index < len(fields):
-                return ResultUse(parent, (index % len(fields),))
-        case ast.Assign([ast.Tuple(targets) | ast.List(targets) as whole]) if len(targets) == len(fields):
-            if not any(isinstance(target, ast.Starred) for target in targets):
-                used = tuple(index for index, target in enumerate(targets) if _is_read(program, target))
-                can_narrow = "#" not in program.source.segment(whole)
-                return ResultUse(
-                    parent, used or (0,), tuple(targets), can_narrow, program.source.stands_alone(parent)
-                )
-    return None
+class Results:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._needed: dict[tuple[str, Scope], bool] = {}
 
+    def use(self, site: Site) -> ResultUse | None:
+        """None where the result is used whole, or in a way that hides which fields matter."""
+        fields = site.offer.rule.fields
+        match parent := self._program.scopes.parents.get(site.node) if site.call else None:
+            case ast.Attribute(attr=attr, ctx=ast.Load()) if attr in fields:
+                return ResultUse(parent, (fields.index(attr),))
+            case ast.Subscript(value, position, ast.Load()) if value is site.node:
+                if type(index := literal_value(position)) is int and -len(fields) <= index < len(fields):
+                    return ResultUse(parent, (index % len(fields),))
+            case ast.Assign([ast.Tuple(targets) | ast.List(targets) as whole]) if len(targets) == len(fields):
+                if not any(isinstance(target, ast.Starred) for target in targets):
+                    used = tuple(index for index, target in enumerate(targets) if self._is_read(target))
+                    can_narrow = "#" not in self._program.source.segment(whole)
+                    return ResultUse(
+                        parent,
+                        used or (0,),
+                        tuple(targets),
+                        can_narrow,
+                        self._program.source.stands_alone(parent),
+                    )
+        return None
 
-def _is_read(program: Program, target: ast.expr) -> bool:
-    if not isinstance(target, ast.Name):
-        return True
-    bindings = program.scopes.bindings(target)
-    if not bindings or any(isinstance(binding.node, ast.Delete | ast.AugAssign) for binding in bindings):
-        return True
-    scope = bindings[0].scope
-    # Other modules can read a global or a class attribute, unless it is `_`.
-    if target.id != "_" and not isinstance(scope.node, ast.FunctionDef | ast.AsyncFunctionDef):
-        return True
-    return _loads(program, scope, {target.id} if target.id == "_" else {target.id, "locals", "vars", "eval"})
+    def _is_read(self, target: ast.expr) -> bool:
+        if not isinstance(target, ast.Name):
+            return True
+        bindings = self._program.scopes.bindings(target)
+        if not bindings:
+            return True
+        key = (target.id, bindings[0].scope)
+        if key not in self._needed:
+            self._needed[key] = self._is_needed(*key)
+        return self._needed[key]
 
+    def _is_needed(self, name: str, scope: Scope) -> bool:
+        if any(isinstance(binding.node, ast.Delete | ast.AugAssign) for binding in scope.names[name]):
+            return True
+        # Other modules can read a global or a class attribute, unless it is `_`.
+        if name != "_" and not isinstance(scope.node, ast.FunctionDef | ast.AsyncFunctionDef):
+            return True
+        return self._loads(scope, {name} if name == "_" else {name, "locals", "vars", "eval"})
 
-def _loads(program: Program, scope: Scope, names: set[str]) -> bool:
-    scope = program.scopes.inside(scope.node)
-    return not names.isdisjoint(scope.loads) or any(_loads(program, child, names) for child in scope.children)
+    def _loads(self, scope: Scope, names: set[str]) -> bool:
+        scope = self._program.scopes.inside(scope.node)
+        return not names.isdisjoint(scope.loads) or any(self._loads(child, names) for child in scope.children)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.util import find_spec
+from itertools import chain
 
 from codemods.libraries.snapshots import Snapshot, load_snapshot
 from codemods.matching.references import Import, Program
@@ -131,7 +132,7 @@ class Speller:
     def _spell(self, name: str, site: Site, scope: Scope, needs: Needs) -> str:
         routes = self.routes(name, site)
         for route in routes:
-            for text, meaning, aliases in (*self._own(site, route), *self._visible(site, scope, route)):
+            for text, meaning, aliases in chain(self._own(site, route), self._visible(site, scope, route)):
                 if is_under(route, meaning):
                     needs.aliases.update(aliases)
                     self._load(route, meaning, site, scope, needs)
@@ -172,7 +173,7 @@ class Speller:
         """`import a.b` leaves `import a` behind when it goes. Other doomed imports leave nothing."""
         return imported.alias in self._doomed and not (imported.binds_package and "." in imported.name)
 
-    def _visible(self, site: Site, scope: Scope, name: str) -> list[tuple[str, str, list[ast.AST]]]:
+    def _visible(self, site: Site, scope: Scope, name: str) -> Iterator[tuple[str, str, list[ast.AST]]]:
         """The imports that lead to a name and have surely run before the site, the nearest first."""
         found = []
         for each in self._imports:
@@ -191,7 +192,7 @@ class Speller:
                 and self._reaches(each, site, scope)
             ):
                 found.append((variable, meaning, list[ast.AST]([each.alias])))
-        return sorted(found, key=lambda entry: -len(entry[1]))
+        yield from sorted(found, key=lambda entry: -len(entry[1]))
 
     def _reaches(self, imported: Import, site: Site, scope: Scope) -> bool:
         variable = bound_name(imported.alias)

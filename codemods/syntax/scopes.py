@@ -139,10 +139,12 @@ class Scopes:
             return None
         if key not in self._meanings:
             self._meanings[key] = None  # `a = b; b = a` names nothing
-            real = [binding for binding in bindings if not _is_placeholder(binding)]
+            real = [binding for binding in bindings if not self._is_placeholder(binding)]
             if len(real) < len(bindings) and not any(self._imported(binding) for binding in real):
                 real = list(bindings)
             found = {self._imported(binding) or self._aliased(binding) for binding in real}
+            if len(found) > 1:
+                found = {each and self._origin(each) for each in found}
             self._meanings[key] = found.pop() if len(found) == 1 else None
         return self._meanings[key]
 
@@ -231,6 +233,17 @@ class Scopes:
         if name in _OFTEN_REPLACED and any(provided is None for _, provided in answers):
             return None
         return f"builtins.{name}" if name in _BUILTINS else None
+
+    def _is_placeholder(self, binding: Binding) -> bool:
+        """`del`, an annotation and the stand-in for an optional import give a name no other meaning."""
+        match binding.node:
+            case ast.Delete() | ast.AnnAssign(value=None | ast.Constant(None)):
+                return True
+            case ast.Assign(value=ast.Constant(None | False)):
+                return True
+            case ast.Assign(value=ast.Call()):
+                return isinstance(self.parents[binding.node], ast.ExceptHandler)
+        return False
 
     def _imported(self, binding: Binding) -> str | None:
         match binding.node:
@@ -393,13 +406,3 @@ class Scopes:
             while isinstance(scope.node, _COMPREHENSIONS) and scope.parent:
                 scope = scope.parent
         scope.names.setdefault(name, []).append(Binding(node, target, scope, imported))
-
-
-def _is_placeholder(binding: Binding) -> bool:
-    """`np = None` beside an optional import, a bare annotation and `del` give a variable no other meaning."""
-    match binding.node:
-        case ast.Delete() | ast.AnnAssign(value=None):
-            return True
-        case ast.Assign(value=ast.Constant(None | False)) | ast.AnnAssign(value=ast.Constant(None)):
-            return True
-    return False

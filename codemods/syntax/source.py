@@ -4,6 +4,7 @@ import ast
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
+from functools import cache
 from itertools import accumulate
 from typing import Any
 
@@ -52,9 +53,13 @@ class Source:
 
     def lines_with(self, words: Iterable[str]) -> list[int]:
         """The sorted lines on which one of the words stands, in code or not."""
-        pattern = "|".join(map(re.escape, sorted(words)))
-        hits = re.finditer(rf"(?:{pattern})\b.*", self.text) if pattern else ()
-        return [bisect_right(self.starts, hit.start()) for hit in hits]
+        hits = (hit.start() for word in words for hit in _rest_of_line(word).finditer(self.text))
+        return sorted({bisect_right(self.starts, hit) for hit in hits})
+
+
+@cache
+def _rest_of_line(word: str) -> re.Pattern[str]:
+    return re.compile(rf"{re.escape(word)}\b.*")
 
 
 def splice(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:

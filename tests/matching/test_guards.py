@@ -35,7 +35,7 @@ def found(code, **options):
         "try: f = np.trapz\nexcept AttributeError: f = None",
         "try: y = np.trapz(x)\nexcept AttributeError: y = np.trapezoid(x)",
         "try: from numpy.exceptions import AxisError\nexcept ImportError: from numpy import AxisError",
-        "try: from numpy import trapz\nexcept ImportError: trapz = None\ntrapz(x)",
+        "try: from numpy import trapz\nexcept ImportError: from mine import trapz\ntrapz(x)",
         "np.trapz = np.trapezoid\nnp.trapz(x)",
         "np.trapz(x)  # codemods: ignore[trapz]",
         "np.trapz(\n x)  # codemods: ignore[other, mine/*]",
@@ -66,6 +66,13 @@ def test_reported(code):
     assert found(code) == found(code, migrate=False) == 1
 
 
-def test_a_test_that_cannot_be_read_is_mentioned_by_migrate_only():
-    code = "from .compat import NUMPY_LT_2\nif NUMPY_LT_2: np.trapz"
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from .compat import NUMPY_LT_2\nif NUMPY_LT_2: np.trapz",
+        "try: from numpy import trapz\nexcept ImportError: trapz = None\ntrapz(x)",
+        "if gpu: import cupy as np\nnp.trapz(x)",
+    ],
+)
+def test_what_may_be_deliberate_is_mentioned_by_migrate_only(code):
     assert (found(code), found(code, migrate=False)) == (1, 0)

@@ -1,0 +1,46 @@
+import ast
+
+import pytest
+
+from codemods.matching.arguments import bind
+from codemods.matching.conditions import Conditions
+from codemods.rulebook.patterns import parse_pattern
+from codemods.syntax.scopes import Scopes
+
+
+@pytest.mark.parametrize(
+    ("arguments", "condition", "expected"),
+    [
+        ("1", "passed(a) and not passed(b) and not by_keyword(a)", True),
+        ("a=1", "by_keyword(a) and literal(b) and b is None", True),
+        ("1, **more", "passed(b)", None),
+        ("x", "literal(a)", False),
+        ("x", "a == 1", None),
+        ("x", "a == 1 and passed(b)", False),
+        ("x", "a == 1 or passed(a)", True),
+        ("0", "a is False", False),
+        ("-1", "is_int(a) and a < 0", True),
+        ("True", "is_int(a)", False),
+        ("'s'", "a < 1", None),
+        ("'s'", "a in ('s', 't') and is_string(a)", True),
+        ("[x, y]", "is_list(a) and len(a) == 2 and a is not None", True),
+        ("[*x]", "len(a) == 1", None),
+        ("parts", "is_list(a)", True),
+        ("len(x) - 1", "is_int(a)", True),
+        ("x", "is_list(a)", None),
+        ("np.float32", "a == numpy.float32", True),
+        ("np.newaxis", "a is None", None),
+        ("int", "a == int", True),
+    ],
+)
+def test_conditions(arguments, condition, expected):
+    tree = ast.parse(f"import numpy as np\nparts = [1]\nf({arguments})")
+    call = tree.body[-1].value
+    bound = bind(parse_pattern("m.f(a, b=None)").signature, call.args, call.keywords)
+    assert Conditions(bound, Scopes(tree), lambda node: None).holds(condition) is expected
+
+
+@pytest.mark.parametrize("arguments", ["", "1, 2, 3", "1, a=1", "1, c=1"])
+def test_calls_that_python_refuses_do_not_bind(arguments):
+    call = ast.parse(f"f({arguments})").body[0].value
+    assert bind(parse_pattern("m.f(a, b=None)").signature, call.args, call.keywords) is None
