@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from codemods.errors import SourceError
 from codemods.findings import Edit, FileError, FileReport, Finding
@@ -43,8 +44,8 @@ def process_document(
         placed = program.translate(result.edits)
         # Findings that are written together share a tuple, which may be as long as the file.
         groups = {id(each.edits): each.edits for each in result.findings}
-        in_file = {key: _place(program, group, placed) for key, group in groups.items()}
-        own = [each for each in result.findings if each.start >= len(program.prelude)]
+        in_file = {key: _place(group, placed) for key, group in groups.items()}
+        own = [each for each in result.findings if not _is_the_modules(program, each)]
         findings += (_finding(program, each, in_file[id(each.edits)], keep_graphs) for each in own)
         edits.update(edit for key in {id(each.edits) for each in own} for edit in in_file[key] or ())
         outcome.notes += result.notes
@@ -75,12 +76,13 @@ def _programs(document: Document, examples: bool, errors: list[FileError]) -> It
 
 
 def _without_broken_blocks(program: Program, errors: list[FileError]) -> Program:
-    blocks = []
+    blocks, broken = [], []
     for block in program.blocks:
         try:
             parse(block.text + "\n")
             blocks.append(block)
         except SourceError as error:
+            broken.append(block)
             line = min(error.line or 1, block.text.count("\n") + 1)
             offset = sum(len(text) + 1 for text in block.text.split("\n")[: line - 1])
             message = f"cell {block.cell}, line {block.first_line + line - 1}: {error}"
@@ -89,20 +91,16 @@ def _without_broken_blocks(program: Program, errors: list[FileError]) -> Program
                     program.document.path, message, program.document.position(block.locate(offset)).line
                 )
             )
-    return replace(program, blocks=blocks)
+    return replace(program, blocks=blocks, broken=broken)
 
 
 def _run(program: Program, files: Sequence[RuleFile], options: Options) -> ProgramResult:
-    def is_kept(name: str) -> bool:
-        """Whether code that the engine does not see may use a name: a doctest, a magic or a broken cell."""
-        text, word = program.document.text, re.compile(rf"{re.escape(name)}\b")
-        if program.document.kind is Kind.PYTHON:
-            return bool(re.search(rf"(?:>>>|\.\.\.) .*\b{word.pattern}", text)) if ">>> " in text else False
-        return program.document.kind is Kind.NOTEBOOK and any(
-            len(word.findall(block.written or "")) > len(word.findall(block.text)) for block in program.blocks
-        )
+    unseen = cache(lambda: frozenset(re.findall(r"\w+", program.unseen())))
 
-    project = replace(options.project, exports=lambda name: is_kept(name) or options.project.exports(name))
+    def exports(name: str) -> bool:
+        return (bool(unseen()) if name == "*" else name in unseen()) or options.project.exports(name)
+
+    project = replace(options.project, exports=exports)
     try:
         return migrate_program(program.text, files, replace(options, project=project))
     except SourceError as error:
@@ -113,12 +111,15 @@ def _run(program: Program, files: Sequence[RuleFile], options: Options) -> Progr
         raise SourceError(str(error)) from error
 
 
-def _place(
-    program: Program, edits: Sequence[Edit], placed: dict[Edit, Edit | None]
-) -> tuple[Edit, ...] | None:
-    """A doctest leaves its module's imports to the module, so it passes over their removal."""
-    wanted = [placed[edit] for edit in edits if edit.text or edit.start >= len(program.prelude)]
-    return None if None in wanted else tuple(filter(None, wanted))
+def _is_the_modules(program: Program, found: ProgramFinding) -> bool:
+    """Whether a doctest's finding is mended by the rewrite of its module's imports."""
+    size = len(program.prelude)
+    return found.start < size or (bool(found.edits) and all(edit.end < size for edit in found.edits))
+
+
+def _place(edits: Sequence[Edit], placed: dict[Edit, Edit | None]) -> tuple[Edit, ...] | None:
+    found = tuple(filter(None, map(placed.__getitem__, edits)))
+    return found if len(found) == len(edits) else None
 
 
 def _finding(

@@ -91,7 +91,9 @@ class ProjectTree:
         return self._defined[name]
 
     def exports(self, path: str, name: str) -> bool:
-        return os.path.basename(path).startswith("__init__.") or name.encode() in self._taken(path)
+        if os.path.basename(path).startswith("__init__."):
+            return True
+        return bool(self._taken(path)) if name == "*" else name.encode() in self._taken(path)
 
     def _absolute(self, folder: str, name: str) -> str:
         """A relative name in full, if that leads into a package that the rules are about."""

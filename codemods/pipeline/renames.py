@@ -70,7 +70,7 @@ def add_renames(report: Report, plan: Plan, rewritten: Sequence[Outcome]) -> Non
     for change in renamed.changes:
         real = os.path.realpath(change.path)
         changes[real] = replace(change, old=changes[real].old) if real in changes else change
-    if request.write and changes and not (request.is_migration and report.errors):
+    if request.write and changes and not report.errors:
         try:
             write_all(
                 [change for change in changes.values() if change.path not in request.contents], request.paths

@@ -151,7 +151,7 @@ class _Run:
                 self._note_imports(files[path], path, outcome.imported)
                 self.notes.update(outcome.notes)
                 self.report.errors += outcome.errors
-                if self.renames and outcome.new is not None:
+                if self.renames and self.request.is_migration and outcome.new is not None:
                     self.held_back.append(outcome)
                 elif outcome.report:
                     self.report.files.append(self._write(outcome.report, outcome))

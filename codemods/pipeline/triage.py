@@ -65,7 +65,9 @@ def triage(plan: Plan, path: str, parse_cleared: bool, is_live: bool = False) ->
     size, request = len(data), plan.request
     if not request.screen or data.startswith(_UTF_16):
         return Triage(Need.ENGINE, size)
-    if request.is_migration and b"import" in data:  # It may reach a library through the project.
+    if (
+        request.is_migration and plan.roots and b"import" in data
+    ):  # It may reach a library through the project.
         return Triage(Need.ENGINE, size)
     if request.is_migration or path.lower().endswith(NOTEBOOK_SUFFIXES + DOC_SUFFIXES):
         return Triage(Need.ENGINE if any(concerning(plan, data)) else Need.NOTHING, size)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from codemods.errors import SourceError
@@ -119,8 +120,9 @@ def _block(text: str, source: _Value, cell: int) -> Block:
     line_break = r"\r\n" if strings[0].data.partition("\n")[0].endswith("\r") else r"\n"
     if isinstance(source.data, list):
         line_break += f'",{text[source.start + 1 : strings[0].start]}"'
-    return Block("".join(parts), anchors, line_break, escape=_escape, cell=cell)
+    spell = partial(_escape, ensure_ascii=text.isascii())
+    return Block("".join(parts), anchors, line_break, escape=spell, cell=cell)
 
 
-def _escape(line: str) -> str:
-    return json.dumps(line, ensure_ascii=False)[1:-1]
+def _escape(line: str, ensure_ascii: bool) -> str:
+    return json.dumps(line, ensure_ascii=ensure_ascii)[1:-1]

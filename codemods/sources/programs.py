@@ -1,12 +1,13 @@
 """Python code inside a document, as plain text with LF line ends, and the map back to the file."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from codemods.findings import Edit, Position
-from codemods.sources.documents import LINE_END, Document, Kind
+from codemods.sources.documents import LINE_END, Document
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,12 @@ class Program:
     prelude: str = ""
     whole_file: bool = False
     is_example: bool = False
-    _line_starts: dict[int, list[int]] = field(default_factory=dict, compare=False, repr=False)
+    broken: Sequence[Block] = ()  # Left out of `text`, as they do not parse.
+    _line_starts: dict[int, list[int]] = field(default_factory=dict, init=False, compare=False, repr=False)
+
+    _excerpts: dict[tuple[int | None, int, int], str] = field(
+        default_factory=dict, init=False, compare=False, repr=False
+    )
 
     # The blank line tells an insertion after one block from an insertion before the next.
     _GAP = "\n\n"
@@ -92,6 +98,10 @@ class Program:
         for block in self.blocks[:-1]:
             starts.append(starts[-1] + len(block.text) + len(self._GAP))
         return starts
+
+    @cached_property
+    def _cell_lines(self) -> dict[int | None, list[str]]:
+        return {b.cell: [""] * (b.first_line - 1) + (b.written or b.text).split("\n") for b in self.blocks}
 
     def _find(self, offset: int) -> tuple[int, int]:
         """The index of the block at or before an offset, and the offset within it."""
@@ -114,15 +124,27 @@ class Program:
         line = block.first_line + bisect_right(self._line_starts[index], offset)
         return replace(position, cell=block.cell, cell_line=line)
 
+    def unseen(self) -> str:
+        """Code that uses the program's names and is not the program's: doctests, magics, a doctest's module."""
+        if self.whole_file:
+            return "\n".join(re.findall(r"(?:>>>|\.\.\.) (.*)", self.text)) if ">>> " in self.text else ""
+        lines = [self.prelude, *(block.written or block.text for block in self.broken)]
+        for block in self.blocks:
+            pairs = zip((block.written or block.text).split("\n"), block.text.split("\n"), strict=True)
+            lines += (written for written, seen in pairs if written != seen)
+        return "\n".join(lines)
+
     def excerpt(self, start: int, end: int) -> str:
         """The whole lines that hold a span: a cell's lines in a notebook, and otherwise the file's."""
-        if self.document.kind is Kind.NOTEBOOK:
-            index, offset = self._find(start)
-            block = self.blocks[index]
-            text, start, end = block.written or block.text, offset, offset + end - start
-            line_end = text.find("\n", end)
-            return text[text.rfind("\n", 0, start) + 1 : len(text) if line_end < 0 else line_end]
-        return self.document.lines(self.position(start).line, self.position(end).line)
+        first, last = self.position(start), self.position(end)
+        key = (first.cell, first.cell_line or first.line, last.cell_line or last.line)
+        if key not in self._excerpts:  # The sites of one long line share it.
+            if first.cell is None:
+                self._excerpts[key] = self.document.lines(first.line, last.line)
+            else:
+                lines = self._cell_lines[first.cell]
+                self._excerpts[key] = "\n".join(lines[key[1] - 1 : key[2]])
+        return self._excerpts[key]
 
     def translate(self, edits: Iterable[Edit]) -> dict[Edit, Edit | None]:
         """Map edits of `text` to edits of the document; None for one that the document has no place for."""

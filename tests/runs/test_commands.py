@@ -1,0 +1,222 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+OLD, NEW = "import acme\nacme.product(x)\n", "import acme\nacme.prod(x)\n"
+SETTINGS = '[tool.codemods]\nrules = ["acme.toml"]\n'
+
+
+def places(report):
+    return [(finding["path"], finding["line"], finding["rule"]) for finding in report["findings"]]
+
+
+def notebook(*cells):
+    return json.dumps({"cells": [{"cell_type": "code", "source": cell} for cell in cells]}, indent=1)
+
+
+def test_check_reports_fix_writes_and_then_nothing_is_left(project):
+    project.write({"a.py": OLD})
+    report = project.report("check")
+    assert (report["exit"], places(report), project.read("a.py")) == (1, [("a.py", 2, "acme/product")], OLD)
+    report = project.report("fix")
+    assert (report["exit"], report["findings"][0]["applied"], project.read("a.py")) == (0, True, NEW)
+    result = project.run("check")
+    assert (result.exit_code, result.output) == (0, "")
+
+
+def test_a_held_finding_leaves_exit_code_one(project):
+    project.write({"a.py": OLD + "acme.gone\n"})
+    report = project.report("fix")
+    assert (report["exit"], [finding["applied"] for finding in report["findings"]]) == (1, [True, False])
+
+
+@pytest.mark.parametrize("option", ["--diff", "--dry-run"])
+@pytest.mark.parametrize("command", [["fix"], ["migrate", "acme.toml"]])
+def test_previews_write_nothing(project, command, option):
+    project.write({"a.py": OLD})
+    before = project.files()
+    result = project.run(*command, option)
+    assert (result.exit_code, project.files()) == (1, before)
+    assert "acme.prod(x)" in result.stdout if option == "--diff" else "acme/product" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [("import acme\nx = (\n", 2), ("import acme\n\nraise E, 'x'\n", 3), (b"import acme\n\n'\xff'", 3)],
+)
+def test_a_broken_file_is_an_error_only_if_it_uses_a_library(project, text, line):
+    project.write({"bad.py": text, "other.py": "def acme(:\n", "good.py": OLD})
+    report = project.report("fix", ".", "missing.py")
+    assert [(error["path"], error["line"]) for error in report["errors"]] == [
+        ("bad.py", line),
+        ("missing.py", None),
+    ]
+    assert (report["exit"], project.read("good.py")) == (2, NEW)
+
+
+def test_standard_input_is_a_filter(project):
+    data = "# coding: latin-1\r\nimport acme  # é\r\nacme.product\r\n".encode("latin-1")
+    result = project.run("fix", "-", input=data)
+    assert (result.exit_code, result.stdout_bytes) == (0, data.replace(b"product", b"prod"))
+    assert project.run("fix", "-", input="import acme\n(").stdout == "import acme\n("
+    assert project.run("fix", "--stdin-filename", "v/a.py", "--exclude", "v", input=OLD).stdout == OLD
+    result = project.run("check", "--stdin-filename", "n.ipynb", input=notebook(OLD))
+    assert "n.ipynb:cell 1:2" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "rules"),
+    [([], ["product"]), (["--select", "pi,gone"], ["pi", "gone"]), (["--ignore", "acme/prod*"], [])],
+)
+def test_options_override_settings(project, words, rules):
+    project.write(
+        {"a.py": OLD + "acme.PI, acme.gone\n", "pyproject.toml": SETTINGS + 'ignore = ["pi", "gone"]'}
+    )
+    assert [rule for _, _, rule in places(project.report("check", *words))] == [
+        f"acme/{rule}" for rule in rules
+    ]
+
+
+def test_each_file_has_the_nearest_settings_however_it_is_named(project, monkeypatch):
+    nested = '[tool.codemods]\nrules = "../acme.toml"\nexclude = ["/b.py"]'
+    project.write({"pyproject.toml": SETTINGS + 'exclude = ["vendor"]', "sub/pyproject.toml": nested})
+    names = ["a.py", "vendor/a.py", "sub/a.py", "sub/b.py"]
+    project.write(dict.fromkeys(names, OLD))
+    for paths in (["."], names):
+        assert [path for path, _, _ in places(project.report("check", *paths))] == ["a.py", "sub/a.py"]
+    assert len(places(project.report("check", "--exclude", "./sub"))) == 1
+    monkeypatch.chdir("vendor")
+    assert project.report("check", "a.py")["exit"] == 0
+
+
+@pytest.mark.parametrize(
+    ("settings", "words", "cause"),
+    [
+        ("exlude = []", [], "tool.codemods.exlude is not a setting"),
+        ("jobs = true", [], "whole number"),
+        ("select = [1]", [], "list of strings"),
+        ("assume = 'int'", [], "takes float"),
+        ("target = {numpy = 1.20}", [], "in quotes"),
+        ("[", [], "pyproject.toml: cannot be read"),
+        ("", ["--select", "prodcut"], "no rule is called 'prodcut'"),
+        ("", ["--target", "nunpy==2"], "no rules are for 'nunpy'"),
+        ("", ["--rules", "nonesuch"], "neither a rule file nor a pack"),
+        ("", ["-"], "together with other paths"),
+    ],
+)
+def test_bad_usage_names_the_cause_and_writes_nothing(project, settings, words, cause):
+    project.write({"a.py": OLD, "pyproject.toml": SETTINGS + settings})
+    result = project.run("fix", ".", *words)
+    assert (result.exit_code, project.read("a.py")) == (2, OLD)
+    assert cause in result.stderr
+
+
+def test_no_name_is_written_that_the_oldest_supported_version_lacks(project):
+    rules = 'library = "acme"\nfrom = "1"\nto = "3"\n'
+    rules += '[[rule]]\nid = "p"\nold = "acme.product"\nnew = "acme.prod"\nsince = "2"'
+    project.write({"acme.toml": rules, "a.py": OLD, "requirements.txt": "acme>=1.5"})
+    report = project.report("fix")
+    assert (report["exit"], project.read("a.py")) == (1, OLD)
+    assert report["notes"] == ["Target: acme 1.5 and later, from requirements.txt."]
+    assert (
+        "Raise `acme>=1.5` in requirements.txt to >=3."
+        in project.report("migrate", "acme.toml", "--diff")["notes"]
+    )
+    assert (project.report("fix", "--target", "acme==2")["exit"], project.read("a.py")) == (0, NEW)
+
+
+def test_a_broken_cell_is_named_and_the_others_are_migrated(project):
+    cells = ["import acme", "%%time\n\nx = (", "!ls\nacme.product"]
+    project.write({"n.ipynb": notebook(*cells)})
+    [error] = project.report("fix")["errors"]
+    assert error["message"].startswith("cell 2, line 3: not valid Python")
+    assert project.read("n.ipynb") == notebook(*cells).replace("product", "prod")
+
+
+def test_only_migrate_updates_examples_and_only_where_names_resolve(project):
+    files = {
+        "a.py": 'import acme\ndef f():\n    """\n    >>> acme.product(1)\n    >>> broken(\n    """\n',
+        "a.md": "```python\nimport acme\n```\nacme.gone\n```py\nf(<pseudo>)\n```\n```py\nacme.product\n```\n",
+        "a.rst": ".. code:: python\r\n\r\n   import acme\r\n   acme.product\r\n",
+    }
+    unresolved = {"b.md": "```python\nacme.product\n```\n"}
+    project.write(files | unresolved)
+    assert project.report("fix")["findings"] == []
+    assert project.report("migrate", "acme.toml")["exit"] == 0
+    expected = {name: text.replace("product", "prod") for name, text in files.items()} | unresolved
+    assert {name: project.read(name) for name in expected} == expected
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.py": 'import acme\nacme.PI\ndef f():\n    """\n    >>> acme.other\n    """\n'},
+        {"a.py": "import acme\nacme.PI\n", "b.py": "from a import acme"},
+        {"a.py": "import acme\nacme.PI\n", "b.py": "import a as m\nm.acme"},
+        {"a.ipynb": notebook("import acme\nacme.PI", "!echo {acme.other}")},
+        {"a.ipynb": notebook("import acme\nacme.PI", "acme.other(")},
+    ],
+)
+def test_an_import_stays_while_code_elsewhere_needs_it(project, files):
+    project.write(files | {"lone.py": "import acme\nacme.PI\n"})
+    project.run("fix")
+    assert "import acme" not in project.read("lone.py")
+    assert all(part in project.read(next(iter(files))) for part in ("import acme", "math.pi"))
+
+
+@pytest.mark.parametrize(
+    "user",
+    [
+        "from .backend import K\nK.product",
+        "from . import backend\nbackend.K.product",
+        "import pkg.backend\npkg.backend.ops.product",
+        "from pkg import K as other\nother.product",
+        "from .backend import *\nK.product",
+    ],
+)
+def test_migrate_follows_re_exports(project, user):
+    backend = "import acme as K\nfrom . import *\nops = K\nclass own: pass\n"
+    kept = "from .backend import own\nfrom .missing import K\nown.product, K.product"
+    project.write({"pkg/__init__.py": "from .backend import *", "pkg/backend.py": backend})
+    project.write({"pkg/user.py": user, "pkg/kept.py": kept})
+    assert project.report("migrate", "acme.toml")["exit"] == 0
+    assert (project.read("pkg/user.py"), project.read("pkg/kept.py")) == (
+        user.replace("product", "prod"),
+        kept,
+    )
+
+
+def test_rules_for_a_projects_own_names_see_its_relative_imports(project):
+    project.write(
+        {"acme/__init__.py": "", "acme/sub/__init__.py": "", "acme/sub/a.py": "from .. import gone"}
+    )
+    assert places(project.report("check")) == [("acme/sub/a.py", 1, "acme/gone")]
+
+
+def test_rule_files_chain(project):
+    project.write({"a.py": OLD, "next.toml": '[[rule]]\nid = "p"\nold = "acme.prod"\nnew = "acme.multiply"'})
+    project.run("migrate", "acme.toml,next.toml")
+    assert project.read("a.py") == OLD.replace("product", "multiply")
+
+
+def test_rules_and_renames_are_written_together_or_not_at_all(project):
+    rules = project.read("acme.toml") + '[[rename]]\nid = "r"\nold = "Merger"\nnew = "Joiner"\n'
+    project.write({"acme.toml": rules, "a.py": OLD, "merger.py": OLD + "class Merger: pass\n"})
+    project.write({"user.py": "from merger import Merger\n"})
+    assert {rule for _, _, rule in places(project.report("check"))} == {"acme/product", "r"}
+    before = project.files()
+    os.chmod("user.py", 0o444)
+    assert (project.report("migrate", "acme.toml")["exit"], project.files()) == (2, before)
+    os.chmod("user.py", 0o644)
+    assert project.report("migrate", "acme.toml")["exit"] == 0
+    assert [project.read("a.py"), project.read("joiner.py")] == [NEW, NEW + "class Joiner: pass\n"]
+    assert not Path("merger.py").exists()
+
+
+def test_the_number_of_workers_changes_no_answer(project):
+    project.write({f"m{number}.py": OLD * (number % 3) for number in range(30)})
+    alone = project.report("check", "--jobs", "1")
+    assert len(alone["findings"]) == 30
+    assert project.report("check", "--jobs", "3") == alone
