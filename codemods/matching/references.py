@@ -10,12 +10,21 @@ from functools import cached_property
 from codemods.errors import SourceError
 from codemods.matching.catalog import Catalog
 from codemods.matching.options import Options
-from codemods.syntax.nodes import bound_name, dotted, imported_name, statements
+from codemods.syntax.nodes import (
+    bound_name,
+    dotted,
+    imported_name,
+    is_under,
+    joined,
+    source_module,
+    statements,
+)
 from codemods.syntax.parsing import locate_fields, parse, parse_in_place
 from codemods.syntax.scopes import Binding, Scopes
 from codemods.syntax.source import Source
 
 _MOST_BINDINGS = 8
+_NO_NAME = "__no_such_name__"
 _PLAIN_STRING = re.compile(r"""("{3}|'{3}|["'])([^\\]*)\1""")
 
 
@@ -61,7 +70,7 @@ class Program:
         self.scopes = Scopes(self.tree, self._provides, lambda name: catalog.unaliased(self.origin(name)))
         found = [node for node in self.statements if type(node) is ast.Import or type(node) is ast.ImportFrom]
         self.imports = [
-            Import(statement, alias, _name_of(statement, alias))
+            Import(statement, alias, self.absolute(_name_of(statement, alias)))
             for statement in sorted(found, key=lambda node: (node.lineno, node.col_offset))
             for alias in statement.names
         ]
@@ -70,7 +79,7 @@ class Program:
     def references(self) -> list[Reference]:
         """Every read of a variable that may lead to a library, in source order."""
         words = self._variables()
-        has_star = any(each.is_star and self.leads_to_library(each.name) for each in self.imports)
+        has_star = any(each.is_star and self._may_lead(each.name) for each in self.imports)
         lines = self.source.lines_with(words)
         self._read_quoted_annotations(words, has_star)
         references = []
@@ -100,6 +109,13 @@ class Program:
             form.partition(".")[0] for name in names for form in (name, self.catalog.unaliased(name))
         )
 
+    def imports_behind(self, reference: Reference) -> list[Import]:
+        """The imports that give a reference its variable."""
+        targets = [binding.target for binding in reference.bindings]
+        if targets:
+            return [each for each in self.imports if each.alias in targets]
+        return [each for each in self.imports if each.is_star and is_under(reference.name, each.name)]
+
     def nodes(self, kinds: tuple[type[ast.AST], ...], words: Sequence[str] | None = None) -> list[ast.AST]:
         """The nodes of these kinds, in at least the scopes whose text has one of the words."""
         lines = None if words is None else self.source.lines_with(words)
@@ -119,22 +135,34 @@ class Program:
     def _placed(self) -> set[ast.JoinedStr]:
         return set()
 
+    def absolute(self, name: str) -> str:
+        """A relative name in full, where the rules are about the project's own package."""
+        rest = name.lstrip(".")
+        if rest == name:
+            return name
+        package = self.origin(name.removesuffix(rest) + _NO_NAME).removesuffix(_NO_NAME)
+        return (package + rest).rstrip(".") if self.leads_to_library(package) else name
+
     def _provides(self, module: str, name: str) -> bool | None:
-        if self.leads_to_library(self.origin(f"{module}.{name}")) and not self.leads_to_library(module):
+        module = self.absolute(module)
+        if not self.leads_to_library(module) and self.leads_to_library(self.origin(joined(module, name))):
             return True
         return self.catalog.provides(module, name)
 
     def leads_to_library(self, name: str) -> bool:
         return name.partition(".")[0] in self.catalog.roots
 
+    def _may_lead(self, name: str) -> bool:
+        """In `migrate`, a module of the project can pass a library on, as in `backend.K.mean`."""
+        if self.options.migrate and name.partition(".")[0] not in sys.stdlib_module_names:
+            return True
+        return self.leads_to_library(self.origin(name))
+
     def _variables(self) -> set[str]:
         """The variables that hold a library or something in it, directly or through the project."""
-        words = set()
-        for each in self.imports:
-            # A module of the project can pass a library on as an attribute, as in `backend.K.mean`.
-            may_lead = self.options.migrate and each.name.partition(".")[0] not in sys.stdlib_module_names
-            if not each.is_star and (may_lead or self.leads_to_library(self.origin(each.name))):
-                words.add(bound_name(each.alias))
+        words = {
+            bound_name(each.alias) for each in self.imports if not each.is_star and self._may_lead(each.name)
+        }
         assignments = [node for node in self.statements if type(node) is ast.Assign]
         for node in sorted(assignments, key=lambda node: node.lineno):
             match node.value:
@@ -178,8 +206,8 @@ class Program:
 
 
 def _name_of(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
-    name = imported_name(statement, alias)
-    return name.removesuffix(".*") if alias.name == "*" else name
+    is_star = isinstance(statement, ast.ImportFrom) and alias.name == "*"
+    return source_module(statement) if is_star else imported_name(statement, alias)
 
 
 def _annotations(statement: ast.AST) -> list[ast.expr | None]:

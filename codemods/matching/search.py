@@ -214,11 +214,7 @@ class _Search:
         """For `log = tf.log`, here or in another module, the site is there and not at `log(x)`."""
         if reference.is_ambiguous:
             return False
-        if not reference.bindings:
-            if not self.catalog.entry(self.scopes.meaning(reference.root.id, ()) or ""):
-                return site.head is reference.root and site.offer.gone
-            return False
-        meaning = self.scopes.meaning(reference.root.id, reference.bindings) or ""
+        meaning = self.program.absolute(self.scopes.meaning(reference.root.id, reference.bindings) or "")
         is_direct = not any(
             isinstance(each.node, ast.Assign) and dotted(each.node.value) for each in reference.bindings
         )
@@ -232,9 +228,8 @@ class _Search:
         return is_under(self.catalog.unaliased(name), site.offer.matched)
 
     def _rival_star(self, reference: Reference) -> str | None:
-        stars = (
-            module for module in self.scopes.stars if not is_under(reference.name, module.partition(".")[0])
-        )
+        meaning = self.scopes.meaning(reference.root.id, ()) or ""
+        stars = (module for module in self.scopes.stars if not is_under(meaning, module.rstrip(".")))
         return next((m for m in stars if self.catalog.provides(m, reference.root.id) is not False), None)
 
     def _comes_from_guarded_import(self, site: Site) -> bool:

@@ -5,6 +5,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from codemods.findings import Edit
@@ -12,7 +13,7 @@ from codemods.matching.references import Import, Program, Reference
 from codemods.rewriting.choosing import Outcome
 from codemods.rewriting.spelling import Addition, Clause, Needs, Speller
 from codemods.syntax.lexing import comments
-from codemods.syntax.nodes import bound_name, is_under
+from codemods.syntax.nodes import bound_name, is_under, source_module
 
 Statement = ast.Import | ast.ImportFrom
 
@@ -73,12 +74,9 @@ class ImportPlan:
         packages = {Clause(None, each.variable) for each in joining if not (each.module or each.local)}
         new = {alias: [each for each in several if each not in packages] for alias, several in new.items()}
         new[changed[0].alias] += joining
+        module = own = source_module(statement) or None
+        new = {alias: [self._as_relative(each, own or "") for each in new[alias]] for alias in new}
         clauses = [clause for several in new.values() for clause in several]
-        module = own = (
-            "." * statement.level + (statement.module or "")
-            if isinstance(statement, ast.ImportFrom)
-            else None
-        )
         if len(new) == len(statement.names) and own and clauses and all(c.module != own for c in clauses):
             module = clauses[0].module or own
         seen = {Clause(own, alias.name, alias.asname).alias for alias in statement.names if alias not in new}
@@ -106,6 +104,14 @@ class ImportPlan:
         if kept or after.strip():
             return Edit(start, end + len(after), (kept + after.strip()).rstrip())
         return Edit(start - len(before), min(end + len(after) + 1, len(source.text)), "")
+
+    def _as_relative(self, clause: Clause, own: str) -> Clause:
+        """A relative import stays relative, if its new source is in the same package."""
+        dots = own.removesuffix(own.lstrip("."))
+        package = self._program.absolute(dots)
+        if dots and clause.module and is_under(clause.module, package):
+            return replace(clause, module=dots + clause.module.removeprefix(package).lstrip("."))
+        return clause
 
     def insertion(self, addition: Addition) -> Edit:
         source, anchor = self._program.source, addition.anchor

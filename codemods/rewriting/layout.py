@@ -158,7 +158,9 @@ def edit_import(
     (node,) = line.body
     assert isinstance(node, cst.Import | cst.ImportFrom)
     if module is not None:
-        node = node.with_changes(module=cst.parse_expression(module))
+        name = module.lstrip(".")
+        dots = [cst.Dot()] * (len(module) - len(name))
+        node = node.with_changes(module=cst.parse_expression(name) if name else None, relative=dots)
     if not isinstance(node.names, cst.ImportStar):
         names: list[cst.ImportAlias] = []
         for alias, texts in zip(node.names, changes, strict=True):

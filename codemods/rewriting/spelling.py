@@ -147,7 +147,7 @@ class Speller:
         if (reference := site.reference) is None:
             return
         targets = [binding.target for binding in reference.bindings]
-        if not targets:
+        if not targets and site.head is reference.root:
             module, _, last = name.rpartition(".")
             for star in (each for each in self._program.imports if each.is_star):
                 source = self.rebound[star.alias].module if star.alias in self.rebound else star.name
@@ -157,9 +157,9 @@ class Speller:
                 )
                 if source == module and is_usable and is_unbound and not site.doubt:
                     yield last, name, [star.alias]
-        elif clause := self.rebound.get(targets[0]):
+        elif targets and (clause := self.rebound.get(targets[0])):
             yield clause.variable, clause.meaning, targets
-        elif not any(each.alias in targets and self._is_lost(each) for each in self._imports):
+        elif not any(map(self._is_lost, self._program.imports_behind(reference))):
             meaning = self._scopes.meaning(reference.root.id, reference.bindings) or ""
             for node in (
                 reference.chain[: reference.chain.index(site.head) + 1]

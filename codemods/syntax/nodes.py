@@ -39,9 +39,16 @@ def first_line(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> i
 
 def imported_name(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
     """The full name that an alias imports. A relative import keeps its leading dots."""
-    if isinstance(statement, ast.Import):
-        return alias.name
-    return "." * statement.level + (f"{statement.module}." if statement.module else "") + alias.name
+    return joined(source_module(statement), alias.name)
+
+
+def source_module(statement: ast.Import | ast.ImportFrom) -> str:
+    """What follows `from`, leading dots included. Empty for a plain import."""
+    return "" if isinstance(statement, ast.Import) else "." * statement.level + (statement.module or "")
+
+
+def joined(module: str, name: str) -> str:
+    return f"{module}.{name}" if module.strip(".") else module + name
 
 
 def bound_name(alias: ast.alias) -> str:

@@ -13,7 +13,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from codemods.syntax.nodes import bound_name, dotted, first_line, imported_name, statements
+from codemods.syntax.nodes import (
+    bound_name,
+    dotted,
+    first_line,
+    imported_name,
+    joined,
+    source_module,
+    statements,
+)
 
 _BUILTINS = frozenset(name for name in vars(builtins) if not name.startswith("_"))
 # Star imports of array libraries replace these, and so do modules that pass such imports on.
@@ -229,7 +237,7 @@ class Scopes:
         answers = [(module, self._provides(module, name)) for module in reversed(self.stars)]
         for module, provided in answers:
             if provided:
-                return f"{module}.{name}"
+                return joined(module, name)
         if name in _OFTEN_REPLACED and any(provided is None for _, provided in answers):
             return None
         return f"builtins.{name}" if name in _BUILTINS else None
@@ -343,7 +351,7 @@ class Scopes:
                     self.parents[alias] = node
                     full = imported_name(node, alias)
                     if alias.name == "*":
-                        self.stars.append(full[:-2] if full.strip(".*") else full[:-1])
+                        self.stars.append(source_module(node))
                     else:
                         whole = alias.asname or isinstance(node, ast.ImportFrom)
                         self._bind(

@@ -107,6 +107,17 @@ def test_reexports_are_followed():
     assert after == "from .compat import L, product\nL.prod(product(x))\n"
 
 
+def test_a_star_import_passes_a_library_on():
+    project = Project(origin=lambda name: name.replace("compat.L", "lib"))
+    assert rewritten(RULES, "from compat import *\nL.product\n", project=project).endswith("\nL.prod\n")
+
+
+def test_relative_imports_of_the_projects_own_names():
+    project = Project(origin=lambda name: name.replace("..", "lib."))
+    after = rewritten(RULES, "from .. import log\nfrom .. import a, flat\nlog(flat(a))\n", project=project)
+    assert after == "from ..math import log\nfrom .. import a, deep\nlog(deep(a).ravel())\n"
+
+
 def test_each_findings_edits_suffice_alone():
     source = "from lib import backend as K\nK.mean(a)\nK.mean(b)\n"
     for finding in run(RULES, source).findings:
