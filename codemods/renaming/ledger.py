@@ -22,6 +22,7 @@ class Site:
     respelling: Respelling
     symbol: Hashable | None = None
     article: Edit | None = None
+    reason: str | None = None  # If it is held, this is nearer the mark than its group's reason.
 
     @property
     def end(self) -> int:

@@ -15,7 +15,7 @@ from codemods.renaming.survey import WELL_KNOWN, Survey, Unit, is_sentence
 from codemods.renaming.tree import HEADER_SUFFIXES, Language
 from codemods.renaming.type_rules import replace_tokens
 
-_INCLUDE = re.compile(
+INCLUDE = re.compile(
     r'^[ \t]*(?:#[ \t]*include|import(?: public| weak)?)[ \t]*([<"])([^>"\n]+)', re.MULTILINE
 )
 _NAMESPACE = re.compile(r"\b(?:namespace|class|struct|message)\s+([\w:]+)\s*[{:]|\bpackage\s+([\w.]+)")
@@ -123,7 +123,7 @@ class NativeReader:
         for unit, lexed in self.lexed.items():
             unit.code = lexed.code
             unit.prose += lexed.comments
-            includes = [found for found in _INCLUDE.finditer(unit.text) if lexed.code[found.start(1)] != " "]
+            includes = [found for found in INCLUDE.finditer(unit.text) if lexed.code[found.start(1)] != " "]
             self._read_includes(unit, includes)
             self._read_strings(unit, lexed, {found.start(1) for found in includes})
             self._read_names(unit, lexed, includes)

@@ -1,12 +1,13 @@
 """From the fate of each site to findings, edits and new bytes."""
 
 import os
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
 from codemods.errors import SourceError
 from codemods.findings import Edit, FileReport, Finding, Position
+from codemods.matching.options import names_rule
 from codemods.renaming.alignment import realign_code, realign_prose
 from codemods.renaming.moves import named_parts
 from codemods.renaming.survey import Replacement, Survey, Unit
@@ -24,9 +25,7 @@ _UNVERIFIED = Judgement(Verdict.UNMODELLED, "not verified: only the names of Pyt
 def is_ignored(unit: Unit, offset: int, rule: Rename) -> bool:
     """The comment is honoured in every language, whatever starts a comment there."""
     _, mark, rest = _lines(unit.text, offset, offset).partition("codemods:")
-    return any(
-        fnmatchcase(rule.id, name) for _, names in ignore_comments(f"# {mark}{rest}") for name in names
-    )
+    return any(names_rule(patterns, rule.full_id) for _, patterns in ignore_comments(f"# {mark}{rest}"))
 
 
 def _lines(text: str, start: int, end: int) -> str:
@@ -47,7 +46,12 @@ def decide(survey: Survey, unit: Unit, *, types: bool = True) -> list[Replacemen
             own = (Edit(site.start, site.end, respelling.new), *filter(None, [site.article]))
             decided.append(
                 Replacement(
-                    site.start, site.end, respelling.new, respelling.rule, own * fate.renamed, fate.reason
+                    site.start,
+                    site.end,
+                    respelling.new,
+                    respelling.rule,
+                    own * fate.renamed,
+                    fate.reason and (site.reason or fate.reason),
                 )
             )
     kept = [item for item in decided if not is_ignored(unit, item.start, item.rule)]
@@ -66,9 +70,10 @@ def _aligned(unit: Unit, decided: list[Replacement]) -> list[Replacement]:
         braces = unit.file.language in (Language.C, Language.PROTOBUF)
         extra += realign_code(unit.text, unit.code, edits, braces=braces)
     written = [index for index, item in enumerate(decided) if item.edits]
-    for edit in extra:
-        if not any(other.start < edit.end and edit.start < other.end for other in edits):
-            index = max((index for index in written if decided[index].start < edit.start), default=written[0])
+    for edit in {edit.start: edit for edit in reversed(extra)}.values():  # Two titles may share a rule.
+        earlier = bisect_left(edits, edit.end, key=lambda other: other.start)
+        if not earlier or edits[earlier - 1].end <= edit.start:
+            index = written[max(bisect_left(written, edit.start, key=lambda i: decided[i].start) - 1, 0)]
             decided[index] = replace(decided[index], edits=(*decided[index].edits, edit))
     return decided
 
@@ -122,7 +127,7 @@ def _findings(unit: Unit, decided: Sequence[Replacement], carry_out: bool) -> It
             unit.file.path,
             program.position(item.start),
             program.position(item.end),
-            item.rule.id,
+            item.rule.full_id,
             old,
             message if is_python or item.reason else f"{message} This was not verified.",
             program.excerpt(item.start, item.end),
@@ -143,7 +148,7 @@ def _name_findings(survey: Survey, file: File) -> Iterator[Finding]:
             message = f"In the path {name}, {_message(old, new, rule, fate.reason)}"
             judgement = Judgement(Verdict.UNDECIDED, f"it {fate.reason}") if fate.reason else _UNPROVED
             yield Finding(
-                file.path, Position(1, 1), Position(1, 1), rule.id, old, message, "", new, judgement
+                file.path, Position(1, 1), Position(1, 1), rule.full_id, old, message, "", new, judgement
             )
 
 

@@ -11,7 +11,7 @@ from codemods.renaming import moves
 from codemods.renaming.builds import read_build_file
 from codemods.renaming.ledger import Ledger
 from codemods.renaming.loading import Loader, Reader
-from codemods.renaming.native import NativeReader
+from codemods.renaming.native import INCLUDE, NativeReader
 from codemods.renaming.outcome import decide, is_ignored, outcome
 from codemods.renaming.prose import ProseReader
 from codemods.renaming.python.meanings import Meanings
@@ -130,9 +130,9 @@ class _Planner:
         """A file beyond the given paths takes part if it includes a given file, or one includes it."""
         units = [unit for unit in self.units if unit.file.language in _NATIVE]
         others = [unit for file in self._others(_NATIVE) for unit in self.loader.units[file]] if units else []
-        return units + [
-            other for other in others if any(_meet(self.survey.tree, unit, other) for unit in units)
-        ]
+        tree, names = self.survey.tree, {unit.file.name for unit in units}
+        needed = {name for unit in units if others for name in _included(tree, unit)}
+        return units + [unit for unit in others if unit.file.name in needed or names & _included(tree, unit)]
 
     def _modules(self, files: Iterator[File]) -> Iterator[Module]:
         """The modules of the files that are given or that import from one that is."""
@@ -145,7 +145,7 @@ class _Planner:
                 yield module
 
     def _imports(self, module: Module) -> Iterator[Package]:
-        for node in ast.walk(module.tree):
+        for node in module.nodes:
             if isinstance(node, ast.ImportFrom):
                 targets = self.meanings.from_module(module, node)[-1:]
             elif isinstance(node, ast.Import):
@@ -228,12 +228,8 @@ class _Planner:
             yield f"Links and files that Git ignores were not moved with their folders: {', '.join(left)}"
 
 
-def _meet(tree: Tree, first: Unit, second: Unit) -> bool:
-    def includes(unit: Unit, other: Unit) -> bool:
-        paths = re.findall(r'(?:include|import)\s*[<"]([^>"\n]+)', unit.text)
-        return any(tree.find(path.lstrip("./"), unit.file) == other.file.name for path in paths)
-
-    return includes(first, second) or includes(second, first)
+def _included(tree: Tree, unit: Unit) -> set[str | None]:
+    return {tree.find(found[2].lstrip("./"), unit.file) for found in INCLUDE.finditer(unit.text)}
 
 
 def _changed(path: str, pair: tuple[str, str]) -> list[str]:

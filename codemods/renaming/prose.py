@@ -44,7 +44,7 @@ class ProseReader:
             else:
                 (self.data if isinstance(site.symbol, Data) else self.left).add(name)
         self.own = {name for name, packages in outline.imports.items() if any(map(is_own, packages))}
-        self.libraries = {name for name in {*outline.imports, *WELL_KNOWN} - self.own if not is_own(name)}
+        self.libraries = {name for name in outline.imports.keys() - self.own | WELL_KNOWN if not is_own(name)}
 
     def read(self, unit: Unit) -> None:
         for site in unit.mentions:

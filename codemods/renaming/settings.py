@@ -27,6 +27,5 @@ def read_settings(survey: Survey, strings: StringReader, unit: Unit) -> None:
             unit, start, respelling
         ):
             continue
-        if not strings.read_dotted(Use(module, start, respelling)) and not is_listing:
-            survey.data_keys.add(respelling.old)
-            survey.add_data(unit, start, respelling.old, "settings or a script, where it may be data")
+        if not strings.read_dotted(use := Use(module, start, respelling)) and not is_listing:
+            strings.read_setting(use)

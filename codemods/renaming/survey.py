@@ -148,11 +148,12 @@ class Survey:
                 symbol, f"is used at {unit.place(start)}, which is not among the files to change"
             )
 
-    def add_data(self, unit: Unit, start: int, name: str, what: str = "a string that may be data") -> None:
+    def add_data(self, unit: Unit, start: int, name: str, what: str = "a string") -> None:
         if unit.file.given and (respelling := self.families_in(unit.file.name).rename(name)):
             self.ledger.define(Data(name), respelling)
-            self.ledger.hold_key(Data(name), f"stands in {what}, such as a key, a scope or an op name")
-            unit.sites.append(Site(start, respelling, Data(name)))
+            self.ledger.hold_key(Data(name), f"must match {what} at {unit.place(start)}, which may be data")
+            own = f"stands in {what} that may be data, such as a key, a scope or an op name"
+            unit.sites.append(Site(start, respelling, Data(name), reason=own))
 
     def add_path(self, unit: Unit, start: int, respelling: Respelling) -> bool:
         """Make a name follow its file or folder. False if it is not part of a path into the project."""

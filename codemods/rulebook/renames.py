@@ -36,6 +36,11 @@ class Rename:
     packages: tuple[str, ...] = ()
     path: str | None = None
 
+    @property
+    def full_id(self) -> str:
+        """As findings give it, after the name of the rule file."""
+        return f"{os.path.splitext(os.path.basename(self.path))[0]}/{self.id}" if self.path else self.id
+
 
 def parse_renames(tables: object, path: str | os.PathLike[str]) -> tuple[Rename, ...]:
     """Validate the value of a rule file's `rename` key. An error names the file, the rule and the cause."""

@@ -29,6 +29,37 @@ def test_a_folder_named_like_a_library_does_not_make_it_ours(project):
     project.expect({"torch/demo.py": "import torch\ntorch.stack\n", "main.py": "from torch import stack\n"})
 
 
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "if FAST:\n    from . import fast as impl\nelse:\n    from . import slow as impl\nrun = impl.stack\n",
+        "if FAST:\n    from .fast import *\nelse:\n    from .slow import *\nrun = stack\n",
+    ],
+)
+@pytest.mark.parametrize("fast", ["def «stack»(): ...\n", "from torch import stack\n"])
+def test_backends_are_renamed_together_or_not_at_all(project, choice, fast):
+    word = "«stack»" if "«" in fast else "stack"
+    files = {
+        "lib/__init__.py": "import torch\n" + choice.replace("stack", word),
+        "lib/fast.py": fast,
+        "lib/slow.py": f"def {word}(): ...\n",
+    }
+    project.expect(files, held=[] if "«" in fast else ["stack"])
+
+
+def test_a_function_stays_if_its_module_may_be_the_receiver(project):
+    files = {
+        "ours.py": "import torch\ndef stack(): ...\n",
+        "main.py": "def f(backend):\n    backend.stack()\n",
+    }
+    project.expect(files, held=["stack"])
+
+
+def test_a_well_known_library_can_rename_its_own_names(project):
+    files = {"keras/__init__.py": "from keras.ops import «stack»\n", "keras/ops.py": "def «stack»(): ...\n"}
+    project.expect(files)
+
+
 def test_names_exported_at_run_time_follow(project):
     project.expect(
         {
@@ -78,6 +109,23 @@ def test_settings_are_data(project):
     project.expect(files, held=["stack_size"])
 
 
+def test_what_is_found_by_a_held_string_stays(project):
+    main = """
+        import importlib, os, models
+        def load(cfg):
+            table = os.path.join(ROOT, "stack_data", "table.bin")
+            return getattr(models, cfg.model), importlib.import_module(f"plugins.{cfg.plugin}")
+        """
+    files = {
+        "main.py": main,
+        "train.yaml": "model: StackNet\nplugin: stacked\n",
+        "models.py": "class StackNet: ...\nclass «StackBlock»: ...\n",
+        "plugins/stacked.py": "",
+        "stack_data/__init__.py": "",
+    }
+    project.expect(files, held=["StackNet", "stack_data", "stacked"])
+
+
 def test_documents(project):
     project.expect(
         {
@@ -120,6 +168,12 @@ def test_encodings_and_line_ends_are_kept(project, name, text, encoding):
     project.write({name: text.encode(encoding)})
     assert project.run().errors == []
     assert (project.folder / name).read_bytes() == text.replace("stack", "pack").encode(encoding)
+
+
+def test_a_variable_that_a_magic_may_name_is_held(project):
+    source = ["«stack» = stacked = 1\n", "!pip install stack\n", "%store stacked"]
+    notebook = json.dumps({"cells": [{"cell_type": "code", "source": source}]}, ensure_ascii=False)
+    project.expect({"demo.ipynb": notebook}, held=["stack", "stacked"])
 
 
 def test_check_reports_old_names_that_creep_back(project):

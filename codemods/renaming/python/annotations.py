@@ -26,7 +26,7 @@ def replace_annotations(meanings: Meanings, modules: Sequence[Module], rule: Ren
     tokens = map(re.escape, re.findall(r"\w+|\S", rule.old))
     pattern = re.compile(r"(?<![\w.])((?:\w+\.)*)" + r"\s*".join(tokens) + r"(?![\w.])")
     name = _NAME.findall(rule.old)[0]
-    uses = [(module, reference) for module in modules for reference in references(module.tree, name.__eq__)]
+    uses = [(module, reference) for module in modules for reference in references(module, name.__eq__)]
     imported = {resolve(meanings, m, use) for m, use in uses if not isinstance(use.node, ast.Name)}
     for module in modules:
         if module.unit.file.given:
@@ -55,7 +55,7 @@ class _Annotations:
 
     def _sites(self, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], ast.expr]]:
         text, seen = self.module.unit.text, set()
-        for node in ast.walk(self.module.tree):
+        for node in self.module.nodes:
             is_quoted = isinstance(node, ast.Constant) and isinstance(node.value, str)
             if is_quoted or isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.BinOp):
                 assert isinstance(node, ast.expr)

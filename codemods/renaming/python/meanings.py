@@ -95,8 +95,16 @@ class Function:
     node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
-Target = Variable | Package | Foreign | None
-Value = Package | Foreign | Class | Instance | Function | None
+@dataclass(frozen=True, slots=True)
+class Either:
+    """One of several modules, or a name from each, as where a backend is chosen on import."""
+
+    options: tuple[Variable | Package | Foreign, ...]
+
+
+Known = Variable | Package | Foreign | Either
+Target = Known | None
+Value = Package | Foreign | Either | Class | Instance | Function | None
 
 
 def last_name(node: ast.AST) -> str:
@@ -133,6 +141,8 @@ class Meanings:
                 return self._export(owner, name, set())
             case Foreign(path, made=False):
                 return Foreign(f"{path}.{name}")
+            case Either(options):
+                return _either(self.attribute(self.value_of(option), name) for option in options)
             case Class():
                 return self._member(self.ancestors(owner), name)
             case Instance(of, inherited):
@@ -181,6 +191,8 @@ class Meanings:
                 return self.value_of(self.attribute(owner, name))
             case ast.Call():
                 return self._result(module, node)
+            case ast.IfExp(_, body, orelse):
+                return _agreed([self.value(module, body), self.value(module, orelse)])
             case ast.Lambda():
                 return Function(module, node)
             case ast.Constant(str()):
@@ -188,6 +200,8 @@ class Meanings:
         return Foreign("builtins.object", made=True) if isinstance(node, _LITERALS) else None
 
     def value_of(self, target: Target) -> Value:
+        if isinstance(target, Either):
+            return _agreed([self.value_of(option) for option in target.options])
         if not isinstance(target, Variable):
             return target
         if target not in self._values:
@@ -262,6 +276,9 @@ class Meanings:
         return self.modules.child(package, name)
 
     def _starred(self, module: Module, name: str, seen: set[Module]) -> Target:
+        return _either(self._from_stars(module, name, seen))
+
+    def _from_stars(self, module: Module, name: str, seen: set[Module]) -> Iterator[Target]:
         for star in reversed(module.scopes.stars):
             path = star.lstrip(".")
             level = len(star) - len(path)
@@ -269,11 +286,10 @@ class Meanings:
             owner = targets[-1] if path else self.modules.above(module.name, level)
             if isinstance(owner, Package):
                 source = self.modules.source(owner)
-                if source and _is_exported(source, name) and (found := self._export(owner, name, seen)):
-                    return found
+                if source and _is_exported(source, name):
+                    yield self._export(owner, name, seen)
             elif isinstance(owner, Foreign) and has_attribute(owner.dotted, name):
-                return Foreign(f"{owner.dotted}.{name}")
-        return None
+                yield Foreign(f"{owner.dotted}.{name}")
 
     def _bound(self, module: Module, binding: Binding) -> Value:
         match binding.node, binding.target:
@@ -378,9 +394,21 @@ def is_void(binding: Binding) -> bool:
     return False
 
 
+def _either(targets: Iterable[Target]) -> Target:
+    groups = (target.options if isinstance(target, Either) else [target] for target in targets if target)
+    options = tuple(dict.fromkeys(option for group in groups for option in group))
+    return Either(options) if len(options) > 1 else next(iter(options), None)
+
+
 def _agreed(values: Sequence[Value]) -> Value:
     """Names from two libraries, as in an import with a fallback, are a library's all the same."""
     first = values[0] if values else None
+    modules = [
+        v for v in values if isinstance(v, Package | Either) or (isinstance(v, Foreign) and not v.made)
+    ]
+    if len(modules) == len(values) and not all(isinstance(value, Foreign) for value in values):
+        found = _either(modules)
+        return None if isinstance(found, Variable) else found
     if isinstance(first, Foreign):
         return (
             first

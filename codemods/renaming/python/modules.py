@@ -46,6 +46,19 @@ class Module:
         return Scopes(self.tree)
 
     @cached_property
+    def nodes(self) -> list[ast.AST]:
+        """Breadth first, and kept, since every stage goes through them."""
+        nodes: list[ast.AST] = [self.tree]
+        for node in nodes:
+            for name in node._fields:
+                value = getattr(node, name, None)
+                if type(value) is list:
+                    nodes += [item for item in value if isinstance(item, ast.AST)]
+                elif name != "ctx" and isinstance(value, ast.AST):
+                    nodes.append(value)
+        return nodes
+
+    @cached_property
     def source(self) -> Source:
         return Source(self.unit.text)
 
@@ -111,7 +124,7 @@ class Modules:
             is_plain_folder = path not in self._sources and path not in self._generated
             if is_plain_folder and not (below and self.child(Package(path), below)):
                 continue
-            is_near = posixpath.dirname(path) in near and self._sources.get(path) != origin
+            is_near = posixpath.dirname(path) in near and f"{path}.py" != origin
             if is_near or not is_described(name):
                 found.append((is_near, len(posixpath.commonpath([path, origin])), path))
         return Package(max(found)[2]) if found else None

@@ -14,9 +14,11 @@ from codemods.renaming.python.keys import is_called_with_mapping, key_reason
 from codemods.renaming.python.meanings import (
     FUNCTIONS,
     Class,
+    Either,
     Foreign,
     Function,
     Instance,
+    Known,
     Meanings,
     Target,
     Value,
@@ -35,6 +37,7 @@ _RECORDS = re.compile(
     r"(?i).*(?:dict|namespace|hparams|bunch|munch|mock)|format|set_defaults|update|add_hparam"
 )
 _FILLS_ITSELF = re.compile(r"globals\(\)|def __getattr__|sys\.modules|__dict__|\b(?:exec|attach)\(")
+_MODULE = re.compile(r"(?i)\w*(?:backend|lib|mod|module|namespace|np|numpy|ops|xp)|[bk]")
 _OPTIONS = re.compile(r"(?i)_?(?:args|arguments|flags|opts?|options)")
 _SETTINGS = re.compile(r"(?i)\w*(?:args|cfg|conf|config|flags|hp|hps|opts?|options|params|settings|df)")
 
@@ -128,7 +131,7 @@ class NameReader:
         else:
             self.record(use, use)
 
-    def add(self, use: Use, target: Variable | Package | Foreign) -> None:
+    def add(self, use: Use, target: Known) -> None:
         if isinstance(target, Foreign) and target.library not in self.survey.packages:
             self.foreign.add(use.name)
             self._doubt_sibling(use, target)
@@ -165,10 +168,14 @@ class NameReader:
     def record(self, use: Use, symbol: Hashable) -> None:
         self.survey.add(use.module.unit, use.start, use.respelling, symbol)
 
-    def symbol(self, target: Variable | Package | Foreign, module: Module, name: str) -> Hashable:
+    def symbol(self, target: Known, module: Module, name: str) -> Hashable:
         match target:
             case Package():
                 return target.entry
+            case Either(options):
+                for option in options:
+                    self.ledger.link(target, self.symbol(option, module, name))
+                return target
             case Foreign() if target.library in self.survey.packages:
                 self.survey.define((target.library, name), name, module.unit.file)
                 self.members.setdefault(name, set()).add((target.library, name))
@@ -281,7 +288,8 @@ class NameReader:
         """Whether an object is the project's, with no base that could give it attributes unseen."""
         cls = owner.of if isinstance(owner, Instance) else owner
         if isinstance(cls, Class):
-            return not any(map(self._is_opaque, self.meanings.ancestors(cls)))
+            is_proxy = isinstance(self.meanings.attribute(cls, "__getattr__"), Variable)
+            return not is_proxy and not any(map(self._is_opaque, self.meanings.ancestors(cls)))
         return isinstance(owner, Function)
 
     def _imported(
@@ -329,7 +337,7 @@ class NameReader:
             self.options.update(
                 [use.name] if callee not in ("dict", "OrderedDict", "format", "update") else []
             )
-            self.survey.add_data(use.module.unit, use.start, use.name, "a keyword that becomes data")
+            self.survey.add_data(use.module.unit, use.start, use.name, "a keyword")
         elif isinstance(target, Foreign):
             self.add(use, target)
         else:
@@ -346,12 +354,13 @@ class NameReader:
         elif name in self.options or (name in self.survey.data_keys and _SETTINGS.fullmatch(receiver)):
             if not (isinstance(owner, Foreign) or _OPTIONS.fullmatch(receiver)):
                 self.ledger.link(Data(name), self._pool(use, members))
-            self.survey.add_data(use.module.unit, use.start, name, "an attribute that data defines")
+            self.survey.add_data(use.module.unit, use.start, name, "an attribute")
         elif isinstance(owner, Foreign):
             self._settle_on_library_object(use, owner, members)
         elif library := self._library_with(name):
             if members or name in self.globals:
-                self._doubt(use, members, f"an attribute of {library}")
+                functions = self.globals.get(name, set()) if _MODULE.fullmatch(receiver) else set()
+                self._doubt(use, members | functions, f"an attribute of {library}")
         else:
             self.record(use, self._pool(use, members | self.globals.get(name, set())))
 

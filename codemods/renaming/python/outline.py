@@ -7,6 +7,8 @@ _IMPORT = re.compile(r"^[ \t>.]*(?:from[ \t]+(\w+)[\w.]*[ \t]+)?import[ \t]+(\([
 _DEFINITION = re.compile(r"def (\w+)|class (\w+)|self\.(\w+) =")
 _SPLAT = re.compile(r"\*\*(?!_?kw|\*)[\w{]")
 _CALL_HEAD = re.compile(r"(\w+)\((?:[^()]|\([^()]*\))*,\s*\Z|(\w+)\(\s*\Z")
+_COMPUTED_LOOKUP = re.compile(r"getattr\((?!self\b)[\w.]+, *[^\s'\"]|globals\(\)\[[^'\"]|__dict__\[[^'\"]")
+_COMPUTED_IMPORT = re.compile(r"(?:import_module|__import__)\((?!\s*['\"][\w.]+['\"]\s*[,)])")
 
 
 @dataclass(slots=True)
@@ -16,8 +18,12 @@ class Outline:
     imports: dict[str, set[str]] = field(default_factory=dict)
     callables: set[str] = field(default_factory=set)
     splatted: set[str] = field(default_factory=set)  # What is called with `**mapping`.
+    looks_up_by_name: bool = False  # As in `getattr(models, config.model)`.
+    imports_by_name: bool = False
 
     def add(self, text: str) -> None:
+        self.looks_up_by_name = self.looks_up_by_name or _COMPUTED_LOOKUP.search(text) is not None
+        self.imports_by_name = self.imports_by_name or _COMPUTED_IMPORT.search(text) is not None
         for name, package in imports_in(text):
             self.imports.setdefault(name, set()).add(package)
         self.callables.update(map("".join, _DEFINITION.findall(text)))

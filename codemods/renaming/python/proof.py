@@ -7,16 +7,18 @@ computes what it did, with the same library calls, so its op graph is the same.
 
 import ast
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import zip_longest
 
 from codemods.errors import SourceError
 from codemods.findings import FileError
-from codemods.renaming.python.meanings import Class, Foreign, Meanings, Target, Variable
+from codemods.renaming.python.meanings import Class, Either, Foreign, Meanings, Target, Variable
 from codemods.renaming.python.modules import Module, Modules, Package
 from codemods.renaming.python.reading import Reading
 from codemods.renaming.python.references import Reference, references, resolve, spelled_by
 from codemods.renaming.survey import Unit
 from codemods.renaming.tree import File
 from codemods.renaming.vocabulary import has_attribute
+from codemods.syntax.nodes import statements
 from codemods.syntax.parsing import parse
 
 
@@ -49,9 +51,9 @@ class Proof:
             if module.unit in self.texts:
                 planned = {ref: new_names[at] for ref, at in reading.names.items() if at in new_names}
                 self._compare_trees(module, planned, reading)
-            for reference in references(module.tree, names.__contains__):
+            for reference in references(module, names.__contains__):
                 yield from self._compare_meanings(module, twin, reference)
-            for node in ast.walk(twin.tree):
+            for node in statements(twin.tree):
                 if isinstance(node, ast.ClassDef):
                     yield from self._compare_members(Class(twin, node), names)
         except SourceError as error:
@@ -62,17 +64,19 @@ class Proof:
         if module is None or module.unit not in self.texts:
             return (module.unit, module.tree) if module else None
         tree = parse(self.texts[module.unit])
-        for before, after in zip(ast.walk(module.tree), ast.walk(tree), strict=False):
+        for before, after in zip_longest(module.nodes, Module(file.name, module.unit, tree).nodes):
             if type(before) is not type(after):
                 raise SourceError("the code would be read in another way", getattr(before, "lineno", None))
             self._twins[before], self._originals[after] = after, before
         return module.unit, tree
 
     def _compare_trees(self, module: Module, planned: Mapping[Reference, str], reading: Reading) -> None:
-        for node in ast.walk(module.tree):
-            twin, line = self._twins.get(node), getattr(node, "lineno", None)
-            expected = [planned.get(Reference(node, *pair), pair[1]) for pair in enumerate(spelled_by(node))]
-            if twin is None or spelled_by(twin) != expected:
+        changed = {reference.node for reference in planned}
+        for node in module.nodes:
+            twin, line, expected = self._twins[node], getattr(node, "lineno", None), spelled_by(node)
+            if node in changed:
+                expected = [planned.get(Reference(node, *pair), pair[1]) for pair in enumerate(expected)]
+            if spelled_by(twin) != expected:
                 raise SourceError("a name that was not meant to change would change", line)
             if isinstance(node, ast.Constant) and node.value != getattr(twin, "value", None):
                 is_label = isinstance(module.scopes.parent(node), ast.JoinedStr)  # As in f"{name=}".
@@ -112,6 +116,8 @@ class Proof:
                 yield _error(cls.module, node, f"{first} and {second} would both be `{name}` in one class")
 
     def _original(self, anchor: object) -> object:
+        if isinstance(anchor, tuple):
+            return tuple(map(self._original, anchor))
         if isinstance(anchor, Package):
             path = anchor.entry.stem
             return Package(self._paths.get(path, path) + anchor.path[len(path) :])
@@ -140,6 +146,8 @@ class Proof:
                 return f"the module {paths.get(target.path, target.path)}"
             case Foreign():
                 return target.dotted
+            case Either(options):
+                return " or ".join(self._describe(meanings, option) for option in options)
         return "nothing that the project defines"
 
 
@@ -160,6 +168,8 @@ def _definitions(meanings: Meanings, variable: Variable) -> Sequence[ast.AST]:
 
 def _anchor(meanings: Meanings, target: Target) -> object:
     """What stands for a target in both projects. Two variables that become one have one first definition."""
+    if isinstance(target, Either):
+        return tuple(_anchor(meanings, option) for option in target.options)
     if isinstance(target, Variable):
         return _definitions(meanings, target)[0]
     return target.library if isinstance(target, Foreign) else target

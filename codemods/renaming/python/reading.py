@@ -1,6 +1,7 @@
 """Sorts every spelling of an old name in a module into code, strings and comments."""
 
 import ast
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from codemods.renaming.python.strings import StringReader
 from codemods.renaming.survey import Unit, mask
 from codemods.syntax.lexing import tokens
 from codemods.syntax.parsing import locate_fields
+
+_RUNS_PYTHON = re.compile(r"(?:\$|\{[\w.]*)\Z|%(?!%|pip|conda|cd|env|run|load|mkdir)\w")
 
 
 @dataclass(slots=True)
@@ -38,12 +41,12 @@ class PythonReader:
         comments = [(token.start, token.end) for token in found if not token.quote]
         strings = [(token.start, token.end) for token in found if token.quote]
         fields = [span for token in found for span in token.fields if families.may_be_in(text[slice(*span)])]
-        for node in _strings(module.tree)[::-1] if fields else ():
+        for node in _strings(module)[::-1] if fields else ():
             if isinstance(node, ast.JoinedStr):
                 locate_fields(module.source, node)
         unit.code = code = mask(text, comments, strings)
         unit.prose += _joined(text, comments)
-        for reference in references(module.tree, families.rename):
+        for reference in references(module, families.rename):
             start, respelling = locate(reference, code, module.source.span), families.rename(reference.name)
             if respelling and start >= 0 and text.startswith(reference.name, start):
                 reading.names[reference] = start
@@ -55,15 +58,15 @@ class PythonReader:
         self._hidden += [Use(module, at, hit) for at, hit in families.find(code) if at not in taken]
 
     def read_magics(self, unit: Unit) -> None:
-        """In what IPython runs, paths follow their files. Any other name may be one of the notebook's."""
+        """In what IPython runs, paths follow their files. A magic may also name the notebook's variables."""
         module = Module(unit.file.name, unit, ast.Module([], []))
         for start, respelling in self.survey.hits(unit.text, 0, len(unit.text)):
             use = Use(module, start, respelling)
             if not (self.survey.add_path(unit, start, respelling) or self.strings.read_dotted(use)):
-                if unit.text[start - 1] in "-/." or not respelling.old.isidentifier():
-                    self.survey.add_data(unit, start, respelling.old, "a command, where it may be data")
-                else:
+                if _RUNS_PYTHON.search(unit.text, unit.text.rfind("\n", 0, start) + 1, start):
                     self._hidden.append(use)
+                else:
+                    self.survey.add_data(unit, start, respelling.old, "a command")
 
     def finish(self, protobuf_names: set[str]) -> None:
         self.names.finish(protobuf_names)
@@ -75,7 +78,7 @@ class PythonReader:
         self, module: Module, hits: dict[int, Respelling], fields: Sequence[tuple[int, int]]
     ) -> None:
         offsets = sorted(hits)
-        for node in _strings(module.tree) if hits else ():
+        for node in _strings(module) if hits else ():
             start, end = module.source.span(node)
             inside = offsets[bisect_right(offsets, start) : bisect_right(offsets, end - 1)]
             if uses := [Use(module, at, hits.pop(at)) for at in inside if at in hits]:
@@ -86,16 +89,17 @@ class PythonReader:
                     ]
                     self._hidden += missed
                     uses = [use for use in uses if use not in missed]
-                if uses and (prose := self.strings.read(node, uses)):
-                    module.unit.prose.append((start, end))
-                    module.unit.settled |= set(inside) - {use.start for use in prose}
+                    module.unit.settled |= {use.start for use in missed}
+                prose = self.strings.read(node, uses) if uses else []
+                module.unit.prose += [(start, end)] if prose else []
+                module.unit.settled |= {use.start for use in uses} - {use.start for use in prose}
 
 
-def _strings(tree: ast.AST) -> list[ast.Constant | ast.JoinedStr]:
+def _strings(module: Module) -> list[ast.Constant | ast.JoinedStr]:
     """Each string, after those that are nested in it. The text of an f-string is not a string of its own."""
     found: list[ast.Constant | ast.JoinedStr] = []
     parts: set[ast.AST] = set()
-    for node in ast.walk(tree):
+    for node in module.nodes:
         if isinstance(node, ast.FormattedValue) and node.format_spec:
             parts.add(node.format_spec)
         elif isinstance(node, ast.JoinedStr):

@@ -47,11 +47,12 @@ def spelled_by(node: ast.AST) -> list[str]:
     return []
 
 
-def references(tree: ast.AST, wanted: Callable[[str], object]) -> Iterator[Reference]:
-    for node in ast.walk(tree):
-        for index, name in enumerate(spelled_by(node)):
-            if wanted(name):
-                yield Reference(node, index, name)
+def references(module: Module, wanted: Callable[[str], object]) -> Iterator[Reference]:
+    for node in module.nodes:
+        if type(node) is not ast.Constant:
+            for index, name in enumerate(spelled_by(node)):
+                if wanted(name):
+                    yield Reference(node, index, name)
 
 
 def locate(reference: Reference, code: str, span: Callable[[ast.AST], tuple[int, int]]) -> int:

@@ -10,7 +10,8 @@ from codemods.renaming.python.flows import Flows, Purpose, Role
 from codemods.renaming.python.meanings import Class, Foreign, Target, Variable, last_name
 from codemods.renaming.python.modules import Module, Package
 from codemods.renaming.python.names import Keyword, Member, NameReader, Use
-from codemods.renaming.survey import is_sentence
+from codemods.renaming.survey import Data, is_sentence
+from codemods.renaming.tree import entry_of
 
 _CHAIN_HEAD = re.compile(r"(?:\.*(?:\w+[.:])+|\.*)\Z")
 _FIELD_HEAD = re.compile(r"(?<!\{)(?:\{\{)*\{((?:\w*\.)*)\Z|%\(\Z")
@@ -54,6 +55,8 @@ class StringReader:
                 self._read_reference(use, node, text, naming[0])
             elif not (self.survey.add_path(module.unit, use.start, use.respelling) or self.read_dotted(use)):
                 self._read_data(use, text, purposes)
+                if text == use.name:
+                    self._tie_to_files(use, _is_path_part(module, node))
         return prose
 
     def read_dotted(self, use: Use, whole: bool = False) -> bool:
@@ -71,6 +74,15 @@ class StringReader:
         is_key = following and len(parts) == 1 and not self.meanings.attribute(owner, following[1])
         return not is_key and self._follow(use, first, parts)
 
+    def read_setting(self, use: Use) -> None:
+        """A word in a settings file is data, and code that looks names up may find a definition by it."""
+        self.survey.data_keys.add(use.name)
+        self.survey.add_data(use.module.unit, use.start, use.name, "a setting")
+        self._tie_to_files(use, False)
+        if self.names.outline.looks_up_by_name:
+            for symbol in self.names.globals.get(use.name, ()):
+                self.survey.ledger.link(Data(use.name), symbol)
+
     def finish(self) -> None:
         for use in self._expressions:
             if use.name in self.names.callables or use.name in self.names.globals:
@@ -82,6 +94,12 @@ class StringReader:
             for symbol in (s for table in tables for name in table if use.name in name for s in table[name]):
                 self.survey.ledger.link(symbol, use)
             self.names.record(use, use)
+
+    def _tie_to_files(self, use: Use, is_path_part: bool) -> None:
+        """A file or folder stays while a string that is held may be how the code finds it."""
+        found = self.survey.tree.find(use.name, use.module.unit.file)
+        if found and (is_path_part or self.names.outline.imports_by_name):
+            self.survey.ledger.link(Data(use.name), entry_of(found))
 
     def _follow(self, use: Use, target: Target, parts: Sequence[str]) -> bool:
         """Walk from what the first part names to the last, which is the use."""
@@ -191,6 +209,15 @@ def _literal_text(node: ast.Constant | ast.JoinedStr) -> str:
     if isinstance(node, ast.JoinedStr):
         return "".join(str(part.value) if isinstance(part, ast.Constant) else "{}" for part in node.values)
     return node.value.decode("latin-1") if isinstance(node.value, bytes) else str(node.value)
+
+
+def _is_path_part(module: Module, node: ast.expr) -> bool:
+    match module.scopes.parent(node):
+        case ast.BinOp(op=ast.Div()):
+            return True
+        case ast.Call(function):
+            return last_name(function) in ("join", "joinpath", "Path", "files", "resource_filename")
+    return False
 
 
 def _is_built(module: Module, node: ast.expr) -> bool:

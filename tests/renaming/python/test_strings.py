@@ -7,7 +7,7 @@ RENAMED = {
             note = "Every input of a «Stack» has one shape."
             assert «stack», "empty «stack»"
             logging.info("«stacking» %d\\n«stacks»", 1)
-            warnings.warn(f"«StackOp» {«stack»}")
+            warnings.warn(f"«StackOp» {«stack»} {'has no «stack»' if «stack» else ''}")
             raise ValueError("bad «stack»" + note)
         """,
     "tests of messages": """
