@@ -18,7 +18,7 @@ PACKAGE = {
         real = float
         PI = math.pi
         HOME = os.path.dirname(__file__)
-        size = len
+        STARTED = __import__('time').time()
 
         def alias(old, new):
             def decorate(function):

@@ -10,14 +10,17 @@ import math
 import os
 import re
 import sys
+import time
 from typing import Any
 
 _DOCUMENTED = re.compile(r"(\*{0,2})(?:[\w.]+ )?([A-Za-z_]\w*)\s*(?::[^=]*)?(?:=(.*))?", re.DOTALL)
 
 
 def literal(value: Any) -> "str | None":
-    """Source text for a plain value, unless it is long or may be a path or address on this machine."""
+    """Source text for a plain value, unless it is long or may be a path, an address or the time."""
     kind = type(value)
+    if kind in (int, float) and time.time() - 3600 < value <= time.time():
+        return None
     if kind is float:
         return None if math.isnan(value) else repr(value).replace("inf", "1e999")
     if value is None or kind in (bool, int):
