@@ -2,7 +2,7 @@
 
 import ast
 import re
-import sys
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,6 +14,7 @@ from codemods.syntax.nodes import (
     bound_name,
     dotted,
     imported_name,
+    is_standard,
     is_under,
     joined,
     source_module,
@@ -45,6 +46,10 @@ class Import:
         """`import a.b` binds `a`, not the module that it names."""
         return isinstance(self.statement, ast.Import) and not self.alias.asname
 
+    @property
+    def binds_parent(self) -> bool:
+        return self.binds_package and "." in self.name
+
 
 @dataclass(slots=True, eq=False)
 class Reference:
@@ -74,6 +79,9 @@ class Program:
             for statement in sorted(found, key=lambda node: (node.lineno, node.col_offset))
             for alias in statement.names
         ]
+        self._by_alias: dict[ast.AST, Import] = {each.alias: each for each in self.imports}
+        self._repeats: dict[Binding, bool] = {}
+        self._placed: set[ast.JoinedStr] = set()
 
     @cached_property
     def references(self) -> list[Reference]:
@@ -93,7 +101,7 @@ class Program:
                         bindings = self.scopes.bindings(root)
                         meaning = self.scopes.meaning(word, bindings)
                     if meaning and not meaning.startswith("builtins."):
-                        references.append(self._reference(root, bindings, meaning))
+                        references.append(self._reference(root, self._nearest(root, bindings), meaning))
                     elif possible := self._possible(bindings):
                         references.append(
                             replace(self._reference(root, bindings, possible), is_ambiguous=True)
@@ -113,7 +121,7 @@ class Program:
         """The imports that give a reference its variable."""
         targets = [binding.target for binding in reference.bindings]
         if targets:
-            return [each for each in self.imports if each.alias in targets]
+            return [self._by_alias[target] for target in targets if target in self._by_alias]
         return [each for each in self.imports if each.is_star and is_under(reference.name, each.name)]
 
     def nodes(self, kinds: tuple[type[ast.AST], ...], words: Sequence[str] | None = None) -> list[ast.AST]:
@@ -130,10 +138,6 @@ class Program:
         if string not in self._placed:
             self._placed.add(string)
             locate_fields(self.source, string)
-
-    @cached_property
-    def _placed(self) -> set[ast.JoinedStr]:
-        return set()
 
     def absolute(self, name: str) -> str:
         """A relative name in full, where the rules are about the project's own package."""
@@ -154,7 +158,7 @@ class Program:
 
     def _may_lead(self, name: str) -> bool:
         """In `migrate`, a module of the project can pass a library on, as in `backend.K.mean`."""
-        if self.options.migrate and name.partition(".")[0] not in sys.stdlib_module_names:
+        if self.options.migrate and not is_standard(name):
             return True
         return self.leads_to_library(self.origin(name))
 
@@ -173,6 +177,19 @@ class Program:
             if is_alias:
                 words.update(target.id for target in node.targets if isinstance(target, ast.Name))
         return words
+
+    def _nearest(self, root: ast.Name, bindings: Sequence[Binding]) -> Sequence[Binding]:
+        """Where an import is merely repeated, as in the examples of a page, a use belongs to the last one."""
+        if len(bindings) < 2:
+            return bindings
+        if bindings[0] not in self._repeats:
+            names = {each.target in self._by_alias and self._by_alias[each.target].name for each in bindings}
+            are_plain = all(self.scopes.parents[each.node] is each.scope.node for each in bindings)
+            self._repeats[bindings[0]] = len(names) == 1 and False not in names and are_plain
+        if not self._repeats[bindings[0]]:
+            return bindings
+        index = bisect_right(bindings, root.lineno, key=lambda each: self._by_alias[each.target].alias.lineno)
+        return [bindings[max(index - 1, 0)]]
 
     def _possible(self, bindings: Sequence[Binding]) -> str | None:
         """In `migrate`, the one library name among the several things that a variable may hold."""

@@ -55,8 +55,9 @@ class Site:
             return self.node
         if isinstance(self.node, ast.AugAssign):
             return ast.BinOp(self.node.target, self.node.op, self.node.value)
-        head = self.head if self.receiver else full_name(self.offer.name)
-        assert isinstance(head, ast.expr)
+        head: ast.expr = full_name(self.offer.name)
+        if self.receiver:
+            head = ast.Attribute(self.receiver, self.offer.name.rpartition(".")[2], ast.Load())
         return ast.Call(head, self.call.args, self.call.keywords) if self.call else head
 
 

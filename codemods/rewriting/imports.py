@@ -2,8 +2,7 @@
 
 import ast
 import re
-import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,9 +12,11 @@ from codemods.matching.references import Import, Program, Reference
 from codemods.rewriting.choosing import Outcome
 from codemods.rewriting.spelling import Addition, Clause, Needs, Speller
 from codemods.syntax.lexing import comments
-from codemods.syntax.nodes import bound_name, is_under, source_module
+from codemods.syntax.nodes import bound_name, imported_name, is_standard, is_under, source_module
+from codemods.syntax.scopes import Binding
 
 Statement = ast.Import | ast.ImportFrom
+_WORD = re.compile(r"(?<![\w.])\w+")
 
 
 class ImportPlan:
@@ -26,6 +27,7 @@ class ImportPlan:
         self.findings = {each.site.imported: each for each in outcomes if each.site.imported}
         self._of_reference = {each.site.reference: each for each in outcomes if each.site.reference}
         self.speller = Speller(program, {imported.alias for imported in self.findings})
+        self._is_only_imported: dict[Binding, bool] = {}
         self.removed: dict[Import, Clause | None] = {}
         for imported, outcome in self.findings.items():
             if clause := self._rebinding(imported, outcome):
@@ -43,12 +45,9 @@ class ImportPlan:
     def remove_unused(self, needs: Sequence[Needs]) -> None:
         kept = set().union(*(each.aliases for each in needs))
         for imported in self._program.imports:
-            if imported.alias in self.speller.rebound or not self._may_go(imported):
-                continue
-            if imported.binds_package and "." in imported.name:
-                self.removed[imported] = self._package_left(imported, kept)
-            elif imported.alias not in kept:
-                self.removed[imported] = None
+            is_needed = imported.alias in kept and not imported.binds_parent
+            if not (is_needed or imported.alias in self.speller.rebound) and self._may_go(imported):
+                self.removed[imported] = self._package_left(imported, kept) if imported.binds_parent else None
 
     def changed(self) -> dict[Statement, list[Import]]:
         statements = defaultdict(list)
@@ -120,10 +119,10 @@ class ImportPlan:
         is_import = isinstance(anchor, ast.Import | ast.ImportFrom)
         if is_import and not source.stands_alone(anchor):
             return Edit(end, end, f"; {addition.clause}")
-        is_standard = addition.clause.meaning.partition(".")[0] in sys.stdlib_module_names
-        first = next((each for each in self._program.imports if each.statement is anchor), None)
-        goes_first = is_standard and first and first.name.partition(".")[0] not in sys.stdlib_module_names
-        if is_import and not goes_first:
+        goes_first = is_standard(addition.clause.meaning)
+        if isinstance(anchor, Statement) and (
+            not goes_first or is_standard(imported_name(anchor, anchor.names[0]))
+        ):
             return Edit(end + len(after), end + len(after), f"\n{before}{addition.clause}")
         decorators = getattr(anchor, "decorator_list", None)
         start = source.starts[(decorators[0] if decorators else anchor).lineno - 1]
@@ -139,7 +138,7 @@ class ImportPlan:
 
     def _uses(self, imported: Import) -> list[Reference]:
         uses = self._by_alias.get(None if imported.is_star else imported.alias, [])
-        if imported.is_star or (imported.binds_package and "." in imported.name):
+        if imported.is_star or imported.binds_parent:
             return [reference for reference in uses if is_under(reference.name, imported.name)]
         return uses
 
@@ -147,12 +146,15 @@ class ImportPlan:
         """Whether code that is not seen here may use the variable, which must then keep its name."""
         program, variable = self._program, bound_name(imported.alias)
         scope = program.scopes.scope_of(imported.statement)
-        if imported.is_star or (imported.binds_package and "." in imported.name):
+        if imported.is_star or imported.binds_parent:
             return imported.is_star and program.options.project.exports("*")
         bindings = program.scopes.lookup(variable, scope)
-        if not program.scopes.meaning(variable, bindings) or not all(
-            binding.imported for binding in bindings
-        ):
+        if bindings[0] not in self._is_only_imported:
+            is_only_imported = program.scopes.meaning(variable, bindings) and all(
+                b.imported for b in bindings
+            )
+            self._is_only_imported[bindings[0]] = bool(is_only_imported)
+        if not self._is_only_imported[bindings[0]]:
             return True
         if isinstance(scope.node, ast.ClassDef) or imported.alias.asname == imported.alias.name:
             return True
@@ -235,14 +237,21 @@ class ImportPlan:
             return bool(uses) or (
                 outcome.site.offer.gone and self._program.options.migrate and not imported.is_star
             )
-        if imported.is_star or (imported.binds_package and "." in imported.name):
-            return False
         # The import still works, so it stays if a doctest or a type comment may need it.
-        mentions = re.compile(rf"(?<![\w.]){bound_name(imported.alias)}\b")
-        source = self._program.source
-        return len(mentions.findall(source.text)) <= len(uses) + len(
-            mentions.findall(source.segment(imported.statement))
+        return (
+            not (imported.is_star or imported.binds_parent)
+            and self._stray_mentions[bound_name(imported.alias)] <= 0
         )
+
+    @cached_property
+    def _stray_mentions(self) -> Counter[str]:
+        """How often each word stands in the text, other than in an import or as a reference."""
+        source = self._program.source
+        statements = {imported.statement for imported in self._program.imports}
+        counts = Counter(_WORD.findall(source.text))
+        counts.subtract(word for statement in statements for word in _WORD.findall(source.segment(statement)))
+        counts.subtract(reference.root.id for reference in self._program.references)
+        return counts
 
     def _package_left(self, imported: Import, kept: set[ast.AST]) -> Clause | None:
         """`import a` in place of `import a.b`, if `a` is still needed and no import beside it binds it."""
@@ -268,6 +277,12 @@ class ImportPlan:
                     return None
         return Clause(None, variable)
 
+    @cached_property
+    def _gone(self) -> set[ast.alias]:
+        return {
+            each.alias for several in self.changed().values() for each in several if not self.clauses(each)
+        }
+
     def _must_stay(self, statement: Statement) -> bool:
         """Whether a statement is the first of a block that would lose all its statements."""
         parent = self._program.scopes.parent(statement)
@@ -275,11 +290,8 @@ class ImportPlan:
             return False
         blocks = (getattr(parent, name, []) for name in ("body", "orelse", "finalbody"))
         block = next(block for block in blocks if statement in block)
-        gone = {
-            each.alias for several in self.changed().values() for each in several if not self.clauses(each)
-        }
         return block[0] is statement and all(
-            isinstance(each, Statement) and gone.issuperset(each.names) for each in block
+            isinstance(each, Statement) and self._gone.issuperset(each.names) for each in block
         )
 
 

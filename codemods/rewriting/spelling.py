@@ -5,13 +5,14 @@ import builtins
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 from importlib.util import find_spec
-from itertools import chain
+from itertools import chain, groupby
 
 from codemods.libraries.snapshots import Snapshot, load_snapshot
 from codemods.matching.references import Import, Program
 from codemods.matching.sites import Site
-from codemods.syntax.nodes import bound_name, dotted, is_under
+from codemods.syntax.nodes import bound_name, dotted, is_standard, is_under
 from codemods.syntax.scopes import Scope
 
 
@@ -80,7 +81,13 @@ class Speller:
         if name.startswith("builtins.") and self._is_builtin_visible(name.split(".")[1], scope):
             return name.removeprefix("builtins.")
         # A spelling that serves one site serves the later ones that are written in the same way.
-        key = (name, scope, reference and (reference.root.id, reference.name, site.head is reference.root))
+        way = reference and (
+            reference.root.id,
+            reference.name,
+            site.head is reference.root,
+            *reference.bindings[:1],
+        )
+        key = (name, scope, way)
         if key not in self._spelled:
             own = Needs()
             self._spelled[key] = self._spell(name, site, scope, own), own
@@ -117,7 +124,7 @@ class Speller:
     def is_importable(self, module: str) -> bool:
         if snapshot := self._snapshot(module):
             return snapshot.importable(module)
-        return _standard_module(module) == module if _is_standard(module) else not _has_class(module)
+        return _standard_module(module) == module if is_standard(module) else not _has_class(module)
 
     def _snapshot(self, name: str) -> Snapshot | None:
         stage = self._program.catalog.home(name)
@@ -171,46 +178,43 @@ class Speller:
 
     def _is_lost(self, imported: Import) -> bool:
         """`import a.b` leaves `import a` behind when it goes. Other doomed imports leave nothing."""
-        return imported.alias in self._doomed and not (imported.binds_package and "." in imported.name)
+        return imported.alias in self._doomed and not imported.binds_parent
 
     def _visible(self, site: Site, scope: Scope, name: str) -> Iterator[tuple[str, str, list[ast.AST]]]:
         """The imports that lead to a name and have surely run before the site, the nearest first."""
-        found = []
+        for meaning in sorted(
+            (each for each in self._offered if is_under(name, each)), key=len, reverse=True
+        ):
+            for variable, imported in self._offered[meaning]:
+                if self._reaches(imported, site, scope):
+                    yield variable, meaning, [imported.alias]
+
+    @cached_property
+    def _offered(self) -> dict[str, list[tuple[str, Import]]]:
+        """The variables that the imports will bind, by what they hold."""
+        offered: dict[str, list[tuple[str, Import]]] = {}
         for each in self._imports:
-            clause = self.rebound.get(each.alias)
-            variable = clause.variable if clause else bound_name(each.alias)
-            meaning = (
-                clause.meaning
-                if clause
-                else variable
-                if each.binds_package
-                else self._program.origin(each.name)
-            )
-            if (
-                is_under(name, meaning)
-                and (clause or not self._is_lost(each))
-                and self._reaches(each, site, scope)
-            ):
-                found.append((variable, meaning, list[ast.AST]([each.alias])))
-        yield from sorted(found, key=lambda entry: -len(entry[1]))
+            variable = bound_name(each.alias)
+            if clause := self.rebound.get(each.alias):
+                offered.setdefault(clause.meaning, []).append((clause.variable, each))
+            elif not self._is_lost(each):
+                meaning = variable if each.binds_package else self._program.origin(each.name)
+                offered.setdefault(meaning, []).append((variable, each))
+        return offered
 
     def _reaches(self, imported: Import, site: Site, scope: Scope) -> bool:
-        variable = bound_name(imported.alias)
+        variable, statement = bound_name(imported.alias), imported.statement
         bindings = self._scopes.lookup(variable, scope)
-        if not any(b.target is imported.alias for b in bindings) or not self._scopes.meaning(
-            variable, bindings
-        ):
+        if not bindings or bindings[0].scope is not self._scopes.scope_of(statement):
             return False
-        block = self._scopes.parent(imported.statement)
-        own = [self._scopes.parent(b.node) for b in site.reference.bindings] if site.reference else []
-        is_sure = block is bindings[0].scope.node or (
-            own == [block] and self._is_beside(imported.statement, site)
-        )
-        return is_sure and imported.statement.lineno <= getattr(site.node, "lineno", 0)
+        if statement.lineno > getattr(site.node, "lineno", 0) or not self._scopes.meaning(variable, bindings):
+            return False
+        return self._scopes.parent(statement) is bindings[0].scope.node or self._is_beside(statement, site)
 
     def _is_beside(self, statement: ast.stmt, site: Site) -> bool:
         """Whether a statement is in the very block that binds the site's own variable."""
-        assert site.reference is not None
+        if site.reference is None or len(site.reference.bindings) != 1:
+            return False
         own, parent = site.reference.bindings[0].node, self._scopes.parent(statement)
         blocks = (getattr(parent, name, ()) for name in ("body", "orelse", "finalbody"))
         return any(statement in block and own in block for block in blocks)
@@ -242,18 +246,21 @@ class Speller:
         """The module whose import makes a name reachable."""
         if snapshot := self._snapshot(name):
             return snapshot.module_to_import(name)
-        if _is_standard(name):
+        if is_standard(name):
             return _standard_module(name)
-        is_module = any(
-            is_under(each.name, site.offer.matched)
-            and (each.name != site.offer.matched or each.binds_package)
-            for each in self._imports
-        )
-        parts = name.split(".")[: None if is_module and site.offer.name == site.offer.matched else -1]
-        parts = parts[
-            : next((index for index, part in enumerate(parts) if index and part[0].isupper()), None)
-        ]
-        return ".".join(parts) or name
+        module = name if site.offer.name in self._modules else name.rpartition(".")[0]
+        while _has_class(module):
+            module = module.rpartition(".")[0]
+        return module or name
+
+    @cached_property
+    def _modules(self) -> set[str]:
+        """The names that the program's imports show to be modules."""
+        modules: set[str] = set()
+        for each in self._imports:
+            parts = each.name.split(".")
+            modules.update(".".join(parts[:count]) for count in range(1, len(parts) + each.binds_package))
+        return modules
 
     def _load(self, name: str, through: str, site: Site, scope: Scope, needs: Needs) -> None:
         """Import the submodule that holds a name, if its package does not load it."""
@@ -274,7 +281,6 @@ class Speller:
 
     def _anchor(self, site: Site, scope: Scope, clause: Clause) -> ast.stmt:
         """The statement beside which a new import runs whenever the site's own import does."""
-        body = self._program.tree.body
         bindings = [b for b in site.reference.bindings if b.imported] if site.reference else []
         roots = site.offer.stage.file.roots
         others = (
@@ -288,29 +294,30 @@ class Speller:
         if not (isinstance(node, ast.Import | ast.ImportFrom) and is_single and is_own):
             node = [node, *self._scopes.ancestors(node)][-2]
         assert isinstance(node, ast.stmt)
-        if self._scopes.parent(node) is not self._program.tree:
+        is_import = isinstance(node, ast.Import | ast.ImportFrom)
+        goes_first = is_standard(clause.meaning)
+        if self._scopes.parent(node) is not self._program.tree or (is_import and not goes_first):
             return node
-        earlier = [
-            each for each in self._imports if each.statement.lineno <= node.lineno and each.statement in body
+        earlier = [each for each in self._head if each.statement.lineno <= node.lineno]
+        if goes_first and earlier:
+            return next((each for each in reversed(earlier) if is_standard(each.name)), earlier[0]).statement
+        return earlier[-1].statement if earlier else node
+
+    @cached_property
+    def _head(self) -> list[Import]:
+        """The first run of import statements at the top level."""
+        runs = groupby(self._program.tree.body, lambda node: isinstance(node, ast.Import | ast.ImportFrom))
+        head = next((set(run) for is_import, run in runs if is_import), set())
+        return [
+            each for each in self._imports if each.statement in head and not is_under(each.name, "__future__")
         ]
-        earlier = [each for each in earlier if not each.name.startswith("__future__.")]
-        if not _is_standard(clause.meaning) or not earlier:
-            return (
-                node
-                if isinstance(node, ast.Import | ast.ImportFrom) or not earlier
-                else earlier[-1].statement
-            )
-        return next((each for each in reversed(earlier) if _is_standard(each.name)), earlier[0]).statement
-
-
-def _is_standard(name: str) -> bool:
-    return name.partition(".")[0] in sys.stdlib_module_names
 
 
 def _has_class(name: str) -> bool:
     return any(part[:1].isupper() for part in name.split(".")[1:])
 
 
+@cache
 def _standard_module(name: str) -> str:
     module, *rest = name.split(".")
     while (

@@ -1,6 +1,7 @@
 """Small questions about `ast` nodes."""
 
 import ast
+import sys
 from collections.abc import Iterator
 
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
@@ -79,3 +80,8 @@ def full_name(name: str) -> ast.Name:
 def is_under(name: str, prefix: str) -> bool:
     """Whether a dotted name is `prefix` or lies inside it."""
     return name.startswith(prefix) and name[len(prefix) : len(prefix) + 1] in ("", ".")
+
+
+def is_standard(name: str) -> bool:
+    """Whether a dotted name belongs to the standard library."""
+    return name.partition(".")[0] in sys.stdlib_module_names
