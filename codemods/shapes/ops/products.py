@@ -1,0 +1,65 @@
+"""Matrix products and einsum."""
+
+from collections.abc import Sequence
+from string import ascii_letters
+
+from codemods.shapes import handles
+from codemods.shapes.context import require
+from codemods.shapes.dimensions import Dim, merge_dims
+from codemods.shapes.graph import build
+from codemods.shapes.handles import SCALAR, ShapeHandle, dims_of, make_shape, subshape
+from codemods.shapes.ops.elementwise import multiply, same_dtype
+from codemods.shapes.ops.reshaping import ravel, reshape
+from codemods.shapes.values import Tensor, Value
+
+
+def _multiplied(a: ShapeHandle, b: ShapeHandle) -> ShapeHandle:
+    for shape in (a, b):
+        handles.with_rank_at_least(shape, 1)
+    left, right = dims_of(a), dims_of(b)
+    merge_dims(left[-1], right[-2:][0])
+    batch = handles.broadcast(subshape(a, 0, -2), subshape(b, 0, -2))
+    return handles.concatenate(batch, left[-2:-1], right[1:][-1:])
+
+
+def matmul(a: Tensor, b: Tensor) -> Tensor:
+    """As NumPy's: batch axes broadcast, and a vector is a row on the left and a column on the right."""
+    return build("MatMul", [a, b], same_dtype(a, b), _multiplied)
+
+
+def outer(a: Tensor, b: Tensor) -> Tensor:
+    return multiply(reshape(ravel(a), [-1, 1]), ravel(b))
+
+
+def _contracted(*arguments: Value) -> ShapeHandle:
+    *shapes, equation = arguments
+    inputs, _, output = equation.partition("->")
+    sizes: dict[str, Dim] = {}
+    batch = SCALAR
+    for labels, shape in zip(inputs.split(","), shapes, strict=True):
+        head, gap, tail = labels.partition("...")
+        (handles.with_rank_at_least if gap else handles.with_rank)(shape, len(head + tail))
+        dims = dims_of(shape)
+        end = len(dims) - len(tail)
+        batch = handles.broadcast(batch, subshape(shape, len(head), end))
+        for label, dim in zip(head + tail, dims[: len(head)] + dims[end:], strict=True):
+            sizes[label] = merge_dims(sizes.get(label, dim), dim)
+    head, gap, tail = output.partition("...")
+    require(set(head + tail) <= set(sizes), "the output has a label that no input has")
+    return handles.concatenate(
+        [sizes[c] for c in head], batch if gap else make_shape(()), [sizes[c] for c in tail]
+    )
+
+
+def einsum(equation: str, operands: Sequence[Tensor]) -> Tensor:
+    """Labels are renamed in order of appearance, so that equal contractions have one equation."""
+    inputs, arrow, output = equation.replace(" ", "").partition("->")
+    require(inputs.count(",") + 1 == len(operands), "the equation does not fit the operands")
+    labels = [label for label in inputs if label.isalpha()]
+    if not arrow:
+        output = "..." * ("..." in inputs) + "".join(sorted(c for c in labels if labels.count(c) == 1))
+    names = dict(zip(dict.fromkeys(labels + [c for c in output if c.isalpha()]), ascii_letters, strict=False))
+    canonical = f"{inputs}->{output}".translate(str.maketrans(names))
+    dtype = same_dtype(*operands)
+    shape = build("Einsum", operands, dtype, _contracted, canonical)
+    return matmul(*operands) if canonical in ("ab,bc->ac", "abc,acd->abd", "ab,b->a", "a,a->") else shape

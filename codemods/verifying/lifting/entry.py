@@ -1,0 +1,190 @@
+"""The interpreter, assembled, and the ways to start it: on a function, a module or an expression."""
+
+import ast
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from codemods.shapes import handles
+from codemods.shapes.context import START, ShapeError, Undetermined, current
+from codemods.shapes.terms import Term, term
+from codemods.shapes.values import Fields, Many, Unknown, Value, unknown_tensor
+from codemods.verifying.lifting import calls, expressions, names, statements
+from codemods.verifying.lifting.annotations import annotated
+from codemods.verifying.lifting.machine import (
+    EFFECTS,
+    Frame,
+    Function,
+    Instance,
+    Left,
+    Machine,
+    OutOfBudget,
+    Raised,
+    Visit,
+)
+from codemods.verifying.lifting.module import FunctionNode
+from codemods.verifying.lifting.operators import forced
+
+Host = FunctionNode | ast.Lambda | ast.Module
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What a run computed: its value, and a term for everything else that it did."""
+
+    value: Value
+    effects: Term
+    run: Machine
+
+
+class Lifter(Machine):
+    shapes: Mapping[str, str] = {}
+
+    def evaluate(self, node: ast.expr) -> Value:
+        if node in self.given:
+            return self.thawed(self.given[node])
+        self.spend()
+        if self.visits is None:
+            return self._attempt(node)
+        try:
+            value = self.opaque("a call that fails", id(node)) if node in self.failed else self._attempt(node)
+        except ShapeError:
+            self.failed.add(node)
+            value = self.opaque("a call that fails", id(node))
+        context = current()
+        known = dict(context.known) if self.guarded else context.known
+        self.visits.setdefault(node, []).append(Visit(self.frozen(value), known, context.epoch))
+        return value
+
+    def _attempt(self, node: ast.expr) -> Value:
+        try:
+            return expressions.evaluate(self, node)
+        except Undetermined as open_point:
+            raise OutOfBudget from open_point
+
+    def execute(self, block: Sequence[ast.stmt]) -> None:
+        for node in block:
+            self.spend()
+            current().line = node.lineno
+            statements.execute(self, node)
+
+    def assign(self, target: ast.expr, value: Value) -> None:
+        statements.assign(self, target, value)
+
+    def call(self, callee: Value, arguments: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
+        return calls.call(self, callee, arguments, keywords)
+
+    def escape(self, value: Value) -> Term:
+        return calls.escape(self, value)
+
+    def lift(self, host: Host | ast.expr, owner: ast.ClassDef | None = None) -> Outcome:
+        """Run a function on unknown arguments, a module's own code, or an expression."""
+        context = current()
+        outer = context.mark()
+        self.variables = {EFFECTS: context.epoch}
+        try:
+            if isinstance(host, ast.Module):
+                value = self._module(host)
+            elif isinstance(host, FunctionNode) or (isinstance(host, ast.Lambda) and self.visits is not None):
+                value = self._function(host, owner)
+            else:
+                value = self.evaluate(host)
+            return Outcome(self._result(value), self.variables[EFFECTS], self)
+        except (RecursionError, Undetermined) as error:
+            raise OutOfBudget from error
+        except Left:
+            raise Raised from None
+        finally:
+            context.restore(outer)
+
+    def _result(self, value: Value) -> Value:
+        value = self.content(value)
+        if isinstance(value, Fields) or self.visits is not None:
+            return value
+        if isinstance(value, list | tuple):
+            return type(value)(map(self._result, value))
+        if isinstance(value, dict):
+            return {key: self._result(item) for key, item in value.items()}
+        return self.frozen(forced(self, value))
+
+    def _module(self, tree: ast.Module) -> Value:
+        frame = self.frame = Frame(tree)
+        self.execute(tree.body)
+        own = {
+            key[1]: value
+            for key, value in self.variables.items()
+            if isinstance(key, tuple) and key[0] is frame
+        }
+        return {name: own[name] for name in sorted(own)}
+
+    def _function(self, node: FunctionNode | ast.Lambda, owner: ast.ClassDef | None) -> Value:
+        receiver = None
+        if owner and isinstance(node, FunctionNode) and not any(map(_changes_receiver, node.decorator_list)):
+            receiver = self._instance(owner, node)
+        if self.visits is None:
+            outside = [*calls.defaults_of(node.args).values(), *getattr(node, "decorator_list", ())]
+            for part in outside:
+                self.effect(names.apart(self, lambda part=part: self.escape(self.evaluate(part))))  # type: ignore[misc]
+        return calls.follow(self, Function(node, None), self._arguments(node, receiver, ""))
+
+    def _arguments(self, node: FunctionNode | ast.Lambda, receiver: Value, prefix: str) -> dict[str, Value]:
+        values: dict[str, Value] = {}
+        defaults = calls.defaults_of(node.args)
+        for parameter in calls.parameters_of(node.args):
+            name = prefix + parameter.arg
+            key = term("parameter", name)
+            may_be_none = getattr(defaults.get(parameter.arg), "value", ...) is None
+            if receiver and not values and parameter is not node.args.vararg:
+                value = receiver
+            elif name in self.inputs:
+                value = self.inputs[name]
+            elif parameter is node.args.vararg:
+                value = Many(key)
+            elif name in self.shapes:
+                value = unknown_tensor(key)
+                with current().given():
+                    handles.merge(value.shape, handles.shape_from_string(self.shapes[name], key))
+            else:
+                value = (
+                    Unknown(key)
+                    if may_be_none or parameter is node.args.kwarg
+                    else annotated(self, parameter.annotation, key)
+                )
+            if value is not receiver or receiver is None:
+                self.parameters[name] = value
+            values[parameter.arg] = self.thawed(value)
+        return values
+
+    def _instance(self, owner: ast.ClassDef, method: FunctionNode) -> Instance:
+        """`self`, with the attributes that `__init__` always sets and that nothing else assigns."""
+        instance = Instance(term("self"), owner)
+        setup = self.module.method(owner, "__init__")
+        if setup is None or setup is method or method.name == "__init__":
+            return instance
+
+        def build() -> dict[str, Value]:
+            calls.follow(self, Function(setup, None), self._arguments(setup, instance, "__init__."))
+            once = self.module.attribute_stores
+            always = {
+                t.attr
+                for s in setup.body
+                if isinstance(s, ast.Assign)
+                for t in s.targets
+                if isinstance(t, ast.Attribute)
+            }
+            return {
+                key[1]: value for key, value in self.stored.items() if once[key[1]] == 1 and key[1] in always
+            }
+
+        kept = self.unmodelled, self.escaped, self.arms, self.visits
+        self.unmodelled, self.escaped, self.arms = [], [], {}
+        self.visits = None if self.visits is None else {}
+        with current().given(), suppress(ShapeError, Raised):
+            instance.members.update(names.apart(self, build))
+        self.unmodelled, self.escaped, self.arms, self.visits = kept
+        self.variables = {EFFECTS: START}
+        return instance
+
+
+def _changes_receiver(decorator: ast.expr) -> bool:
+    return isinstance(decorator, ast.Name) and decorator.id in ("staticmethod", "classmethod")

@@ -1,0 +1,220 @@
+"""Evaluating expressions."""
+
+import ast
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from codemods.shapes.context import Choice, current
+from codemods.shapes.terms import term
+from codemods.shapes.values import Many, Unknown, Value
+from codemods.verifying.lifting import loops, names, operators, sequences
+from codemods.verifying.lifting.branches import fork
+from codemods.verifying.lifting.calls import SPREAD, defaults_of
+from codemods.verifying.lifting.machine import Frame, Function, Machine
+from codemods.verifying.lifting.module import FunctionNode
+from codemods.verifying.lifting.operators import condition, negated, operate
+
+OPERATORS: dict[type[ast.AST], str] = {
+    ast.Add: "__add__",
+    ast.Sub: "__sub__",
+    ast.Mult: "__mul__",
+    ast.MatMult: "__matmul__",
+    ast.Div: "__truediv__",
+    ast.FloorDiv: "__floordiv__",
+    ast.Mod: "__mod__",
+    ast.Pow: "__pow__",
+    ast.BitOr: "__or__",
+    ast.BitAnd: "__and__",
+    ast.BitXor: "__xor__",
+    ast.LShift: "__lshift__",
+    ast.RShift: "__rshift__",
+    ast.USub: "__neg__",
+    ast.UAdd: "__pos__",
+    ast.Invert: "__invert__",
+    ast.Eq: "__eq__",
+    ast.NotEq: "__ne__",
+    ast.Lt: "__lt__",
+    ast.LtE: "__le__",
+    ast.Gt: "__gt__",
+    ast.GtE: "__ge__",
+}
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+def evaluate(run: Machine, node: ast.expr) -> Value:
+    match node:
+        case ast.Name():
+            return names.load(run, node)
+        case ast.Constant(value):
+            return value
+        case ast.Attribute(value, name):
+            return names.attribute(run, run.evaluate(value), name)
+        case ast.Call():
+            return _call(run, node)
+        case ast.BinOp(left, op, right):
+            operands = run.evaluate(left), run.evaluate(right)
+            return operate(run, OPERATORS[type(op)], *operands)
+        case ast.UnaryOp(ast.Not(), operand):
+            return negated(condition(run, run.evaluate(operand)))
+        case ast.UnaryOp(op, operand):
+            return operate(run, OPERATORS[type(op)], run.evaluate(operand))
+        case ast.Compare():
+            return _comparison(run, run.evaluate(node.left), node.ops, node.comparators)
+        case ast.BoolOp(op, values):
+            return _short_circuit(run, isinstance(op, ast.And), values)
+        case ast.IfExp(test, body, orelse):
+            return fork(run, tested(run, test), partial(run.evaluate, body), partial(run.evaluate, orelse))
+        case ast.Subscript(value, key):
+            return sequences.subscript(run, run.evaluate(value), run.evaluate(key))
+        case ast.Slice(lower, upper, step):
+            return slice(*(part and run.evaluate(part) for part in (lower, upper, step)))
+        case ast.List(elements) | ast.Tuple(elements):
+            parts = _elements(run, elements)
+            return (
+                run.box(parts)
+                if isinstance(node, ast.List)
+                else parts
+                if isinstance(parts, Many)
+                else tuple(parts)
+            )
+        case ast.Dict(keys, values) if all(isinstance(key, ast.Constant) for key in keys):
+            return run.box({run.evaluate(k): run.evaluate(v) for k, v in zip(keys, values, strict=True) if k})
+        case ast.Lambda():
+            return define(run, node)
+        case ast.NamedExpr(target, value):
+            result, frame = run.evaluate(value), run.frame
+            while isinstance(frame.node, _COMPREHENSIONS) and frame.parent:
+                frame = frame.parent
+            names.store(run, target.id, result, frame)
+            return result
+        case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+            return _comprehension(run, node)
+    parts = [
+        run.escape(run.evaluate(part)) if isinstance(part, ast.expr) else part
+        for _, field in ast.iter_fields(node)
+        for part in (field if isinstance(field, list) else [field])
+        if not isinstance(part, ast.expr_context)
+    ]
+    if isinstance(node, ast.Await | ast.Yield | ast.YieldFrom):
+        return run.opaque("a value that is awaited or sent", type(node).__name__, *parts)
+    return run.read("a string, set or dict", type(node).__name__, *parts)
+
+
+def tested(run: Machine, node: ast.expr) -> bool | Choice[bool]:
+    """An expression as a condition. Only truth matters here, so `and` and `or` join truth values."""
+    if not isinstance(node, ast.BoolOp) or node in run.given:
+        return condition(run, run.evaluate(node))
+    is_and = isinstance(node.op, ast.And)
+
+    def rest(values: Sequence[ast.expr]) -> Value:
+        first = tested(run, values[0])
+        arms: list[Callable[[], Value]] = [partial(rest, values[1:]), lambda: not is_and]
+        return fork(run, first, *(arms if is_and else arms[::-1])) if values[1:] else first
+
+    return condition(run, rest(node.values))
+
+
+def _short_circuit(run: Machine, is_and: bool, values: Sequence[ast.expr]) -> Value:
+    first = run.evaluate(values[0])
+    if len(values) == 1:
+        return first
+    arms: list[Callable[[], Value]] = [partial(_short_circuit, run, is_and, values[1:]), lambda: first]
+    return fork(run, condition(run, first), *(arms if is_and else arms[::-1]))
+
+
+def _comparison(run: Machine, left: Value, ops: Sequence[ast.cmpop], nodes: Sequence[ast.expr]) -> Value:
+    right = run.evaluate(nodes[0])
+    match ops[0]:
+        case ast.Is() | ast.IsNot():
+            result: Value = operators.same_object(run, left, right)
+        case ast.In() | ast.NotIn():
+            result = operators.contains(run, right, left)
+        case op:
+            result = operate(run, OPERATORS[type(op)], left, right)
+    if isinstance(ops[0], ast.IsNot | ast.NotIn):
+        result = negated(result)
+    if len(ops) == 1:
+        return result
+    return fork(
+        run, condition(run, result), partial(_comparison, run, right, ops[1:], nodes[1:]), lambda: False
+    )
+
+
+def _elements(run: Machine, nodes: Sequence[ast.expr]) -> list[Value] | Many:
+    groups = [
+        sequences.items(run, run.evaluate(node.value))
+        if isinstance(node, ast.Starred)
+        else [run.evaluate(node)]
+        for node in nodes
+    ]
+    if any(isinstance(group, Many) for group in groups):
+        return Many(term("joined", *map(run.escape, groups)))
+    return [item for group in groups for item in group]
+
+
+def _call(run: Machine, node: ast.Call) -> Value:
+    if isinstance(node.func, ast.Attribute) and node.func not in run.given:
+        callee = names.attribute(run, run.evaluate(node.func.value), node.func.attr, called=True)
+    else:
+        callee = run.evaluate(node.func)
+    arguments = _elements(run, node.args)
+    keywords: dict[str, Value] = {SPREAD: arguments} if isinstance(arguments, Many) else {}
+    for keyword in node.keywords:
+        value = run.evaluate(keyword.value)
+        content = run.content(value)
+        if keyword.arg:
+            keywords[keyword.arg] = value
+        elif isinstance(content, dict) and all(isinstance(name, str) for name in content):
+            keywords |= content
+        else:
+            keywords[SPREAD * 2 + str(sum(name.startswith(SPREAD) for name in keywords))] = value
+    current().line = getattr(node, "lineno", current().line)
+    return run.call(callee, [] if isinstance(arguments, Many) else arguments, keywords)
+
+
+def define(run: Machine, node: FunctionNode | ast.Lambda) -> Function:
+    frame: Frame | None = run.frame
+    while frame:
+        frame.has_closures, frame = True, frame.parent
+    defaults = {name: run.evaluate(default) for name, default in defaults_of(node.args).items()}
+    return Function(node, run.frame, defaults)
+
+
+def _comprehension(run: Machine, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp) -> Value:
+    """A loop that appends to a list, and so equal to one."""
+    source = run.evaluate(node.generators[0].iter)
+    result, outer = run.box([]), run.frame
+    seen: list[Value] = []
+
+    def produce() -> None:
+        parts = (node.key, node.value) if isinstance(node, ast.DictComp) else None
+        seen.append(tuple(map(run.evaluate, parts)) if parts else run.evaluate(node.elt))  # type: ignore[union-attr]
+        run.call(names.attribute(run, result, "append", called=True), seen[-1:], {})
+
+    def step(depth: int, tests: Sequence[ast.expr]) -> None:
+        if tests:
+            fork(run, tested(run, tests[0]), partial(step, depth, tests[1:]), lambda: None)
+        elif depth == len(node.generators):
+            produce()
+        else:
+            clause = node.generators[depth]
+
+            def body(item: Value) -> None:
+                run.assign(clause.target, item)
+                step(depth + 1, clause.ifs)
+
+            loops.iterate(run, sequences.items(run, run.evaluate(clause.iter) if depth else source), body)
+
+    run.frame = Frame(node, outer)
+    try:
+        step(0, ())
+    finally:
+        run.frame = outer
+    content = run.content(result)
+    if isinstance(content, Many) and seen:
+        run.variables[result] = Many(
+            content.term, loops.any_element(run, seen, term("element", content.term))
+        )
+    if isinstance(node, ast.ListComp | ast.GeneratorExp):
+        return result
+    return Unknown(term(type(node).__name__, run.escape(result)))

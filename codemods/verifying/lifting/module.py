@@ -1,0 +1,79 @@
+"""What can be said about a module without running it."""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+from codemods.syntax.scopes import Scopes
+
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+
+
+def statements(node: ast.AST, into_definitions: bool = True) -> Iterator[ast.AST]:
+    """The statements below a node, in order."""
+    for block in _BLOCKS:
+        children = getattr(node, block, ())
+        for child in children if isinstance(children, list) else ():
+            yield child
+            if into_definitions or not isinstance(child, FunctionNode | ast.ClassDef):
+                yield from statements(child, into_definitions)
+
+
+class Module:
+    def __init__(self, tree: ast.Module, scopes: Scopes) -> None:
+        self.tree = tree
+        self.scopes = scopes
+
+    @cached_property
+    def _statements(self) -> list[ast.AST]:
+        return list(statements(self.tree))
+
+    @cached_property
+    def shared_names(self) -> frozenset[str]:
+        """Variables that some function declares `global` or `nonlocal`: any call may change them."""
+        declarations = (node for node in self._statements if isinstance(node, ast.Global | ast.Nonlocal))
+        return frozenset(name for node in declarations for name in node.names)
+
+    @cached_property
+    def attribute_stores(self) -> Counter[str]:
+        """How often each attribute name is assigned or defined as a method."""
+        count: Counter[str] = Counter()
+        for node in self._statements:
+            if isinstance(node, ast.ClassDef):
+                count.update(child.name for child in node.body if isinstance(child, FunctionNode))
+            targets = getattr(node, "targets", None) or filter(None, [getattr(node, "target", None)])
+            for part in (part for target in targets for part in ast.walk(target)):
+                if isinstance(part, ast.Attribute) and not isinstance(part.ctx, ast.Load):
+                    count[part.attr] += 1
+        return count
+
+    @cached_property
+    def functions(self) -> dict[str, tuple[FunctionNode, ast.ClassDef | None]]:
+        """Functions and methods by qualified name. A name that is defined again gets a number."""
+        found: dict[str, tuple[FunctionNode, ast.ClassDef | None]] = {}
+        seen: Counter[str] = Counter()
+
+        def collect(holder: ast.Module | ast.ClassDef, prefix: str) -> None:
+            for node in statements(holder, into_definitions=False):
+                if isinstance(node, ast.ClassDef):
+                    collect(node, f"{prefix}{node.name}.")
+                elif isinstance(node, FunctionNode):
+                    seen[name := prefix + node.name] += 1
+                    owner = holder if isinstance(holder, ast.ClassDef) else None
+                    found[name if seen[name] == 1 else f"{name}#{seen[name]}"] = node, owner
+
+        collect(self.tree, "")
+        return found
+
+    def method(self, owner: ast.ClassDef, name: str, inherited: bool = True) -> FunctionNode | None:
+        """The plain method of that name, in the class or in a base class of this module."""
+        for node in owner.body:
+            if isinstance(node, FunctionNode) and node.name == name:
+                return None if node.decorator_list else node
+        for base in owner.bases[:1] if inherited else ():
+            bindings = self.scopes.bindings(base) if isinstance(base, ast.Name) else ()
+            if len(bindings) == 1 and isinstance(parent := bindings[0].node, ast.ClassDef):
+                return self.method(parent, name) if parent.lineno < owner.lineno else None
+        return None

@@ -1,0 +1,177 @@
+"""Proof by cases: run the old code, then the new, and split on an open question wherever they differ."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from codemods.shapes import handles
+from codemods.shapes.context import Choice, InferenceContext, ShapeError, cases, narrow
+from codemods.shapes.terms import Term, reachable, term
+from codemods.shapes.values import Tensor, Value, term_of
+from codemods.verifying.lifting.entry import Outcome
+from codemods.verifying.lifting.machine import OutOfBudget, Raised
+
+# One side of a comparison. It runs in the current context, with values for some of its parameters.
+Program = Callable[[Mapping[str, Value]], Outcome]
+Goal = Callable[[Outcome], Term]
+
+FAILURES = (ShapeError, Raised)
+_MOST_PASSES = 4
+_DEEPEST = 10
+
+
+@dataclass
+class Attempt:
+    """Both sides, run under the same assumptions. `new` is None where it raises."""
+
+    context: InferenceContext
+    old: Outcome
+    new_context: InferenceContext
+    new: Outcome | None
+    failure: str = ""
+
+
+@dataclass
+class Proof:
+    """`first` is the attempt without assumptions. Without one, `obstacle` says why nothing was compared."""
+
+    holds: bool = False
+    first: Attempt | None = None
+    obstacle: str = ""
+    arms: dict[tuple[int | None, bool], bool] = field(default_factory=dict)
+
+
+def leaves(value: Value) -> list[Value]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return [leaf for item in value for leaf in leaves(item)] if isinstance(value, list | tuple) else [value]
+
+
+def _structured(value: Value, leaf: Callable[[Value], Term]) -> Term:
+    if isinstance(value, dict):
+        return term("dict", *((term_of(key), _structured(item, leaf)) for key, item in value.items()))
+    if isinstance(value, list | tuple):
+        return term("sequence", *(_structured(item, leaf) for item in value))
+    return leaf(value)
+
+
+def same_values(outcome: Outcome) -> Term:
+    return term("outcome", _structured(outcome.value, term_of), outcome.effects)
+
+
+def _type(value: Value) -> Term:
+    if isinstance(value, Tensor):
+        return term("type", handles.shape_key(value.shape), term_of(value.dtype))
+    return term_of(value)
+
+
+def same_types(outcome: Outcome) -> Term:
+    return term("outcome", _structured(outcome.value, _type), outcome.effects)
+
+
+def settle(
+    program: Program, context: InferenceContext, inputs: Mapping[str, Value]
+) -> tuple[InferenceContext, Outcome]:
+    """Run old code until it teaches nothing new, so that what it needs at its end is known at its start."""
+    for _ in range(_MOST_PASSES):
+        roles, context = context.roles, context.rerun()
+        with context.active():
+            outcome = program(inputs)
+        if not context.learned and context.roles == roles:
+            break
+    return context, outcome
+
+
+def attempt(old: Program, new: Program, context: InferenceContext, inputs: Mapping[str, Value]) -> Attempt:
+    """Raises one of `FAILURES` if the old side does."""
+    context, before = settle(old, context, inputs)
+    check = context.rerun()
+    try:
+        with check.active():
+            return Attempt(context, before, check, new(inputs))
+    except FAILURES as failure:
+        return Attempt(context, before, check, None, str(failure) or "it runs a `raise` statement")
+
+
+def prove(old: Program, new: Program, context: InferenceContext, goal: Goal, most_cases: int) -> Proof:
+    """Show that wherever the old side succeeds, the new one does too and meets the goal."""
+    proof, pending, succeeded = Proof(), [(context, 0)], False
+    for _ in range(most_cases):
+        if not pending:
+            return _concluded(proof, succeeded)
+        context, depth = pending.pop()
+        try:
+            tried = attempt(old, new, context, {})
+        except FAILURES as failure:
+            proof.obstacle = (
+                proof.obstacle or f"the old code can never succeed: {str(failure) or 'it raises'}"
+            )
+            continue
+        except OutOfBudget:
+            proof.obstacle = "the code is too large or too intricate to follow"
+            return proof
+        proof.first = proof.first or tried
+        for arm, works in tried.old.run.arms.items():
+            proof.arms[arm] = works or proof.arms.get(arm, False)
+        with tried.context.active():
+            wanted = goal(tried.old)
+            given = goal(tried.new) if tried.new else None
+            if given is wanted and not tried.new_context.learned:
+                succeeded = True
+                continue
+            split = depth < _DEEPEST and next(
+                filter(None, map(_cases, _questions(tried, wanted, given))), None
+            )
+        if not split:
+            proof.obstacle = ""
+            return proof
+        pending += [(branch, depth + 1) for branch in _narrowed(tried.context, *split)]
+    if not pending:
+        return _concluded(proof, succeeded)
+    proof.obstacle = "there are too many cases to go through"
+    return proof
+
+
+def _concluded(proof: Proof, succeeded: bool) -> Proof:
+    """Code that always fails, or a branch that does, proves nothing: more likely it was misread."""
+    dead = [line for (line, _), works in proof.arms.items() if not works]
+    if dead and succeeded:
+        proof.obstacle = f"a branch of the old code, at line {dead[0]}, can never succeed"
+    elif succeeded:
+        proof.holds, proof.obstacle = True, ""
+    return proof
+
+
+def _cases(question: Value) -> tuple[Choice[Value], list[frozenset[Value]]] | None:
+    try:
+        return cases(question) if isinstance(question, Choice) else None
+    except ShapeError:
+        return None
+
+
+def _questions(tried: Attempt, wanted: Term, given: Term | None) -> Iterator[Value]:
+    """Open questions, those first that bear on the parts where the graphs differ."""
+    apart = reachable(wanted) ^ (reachable(given) if given else set())
+    doubts = [*tried.context.doubts, *tried.new_context.doubts]
+    yield from (doubt.question for doubt in doubts if given and doubt.subject in apart)
+    for question in tried.new_context.learned:
+        try:
+            yield question()
+        except ShapeError:
+            continue
+    yield from (doubt.question for doubt in reversed(doubts))
+    for leaf in leaves([tried.old.value, tried.new and tried.new.value]):
+        if isinstance(leaf, Tensor):
+            yield from (leaf.declared_dtype, handles.declared_rank(leaf.shape))
+
+
+def _narrowed(
+    context: InferenceContext, choice: Choice[Value], parts: list[frozenset[Value]]
+) -> Iterator[InferenceContext]:
+    for part in reversed(parts):
+        branch = context.rerun()
+        try:
+            with branch.active():
+                narrow(choice, part)
+        except ShapeError:
+            continue
+        yield branch

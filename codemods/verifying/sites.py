@@ -1,0 +1,324 @@
+"""Verifying one rewrite, on the expression that it replaces.
+
+The cheapest argument is tried first: one object under two names; then a proof for any operands, which is
+shared by all sites of that form; then a proof from the facts around the site.
+"""
+
+import ast
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from inspect import Parameter, signature
+
+from codemods.libraries.registry import Api, has_models
+from codemods.shapes.context import InferenceContext, ShapeError, current
+from codemods.shapes.terms import Term, ordered, reachable, term
+from codemods.shapes.values import Fields, Many, Named, Tensor, Unknown, Value, term_of
+from codemods.syntax.scopes import Scopes
+from codemods.verdicts import Judgement, Verdict
+from codemods.verifying import judging
+from codemods.verifying.facts import Facts, Surroundings
+from codemods.verifying.lifting.entry import Lifter, Outcome
+from codemods.verifying.lifting.machine import Visit
+from codemods.verifying.lifting.module import Module
+from codemods.verifying.proof import Goal, Program, Proof, leaves, prove, same_types, same_values
+from codemods.verifying.versions import Versions, load_versions, refuses
+from codemods.verifying.witnesses import Found, Search
+
+__all__ = ["SiteVerifier", "has_models"]
+
+_STEPS = 2_000
+_MOST_CASES = 300
+_MOST_VISITS = 24
+_ROUNDS = 30
+_ONE_OBJECT = Judgement(Verdict.EQUIVALENT, "both names are one op")
+_general_proofs: dict[Hashable, Judgement | None] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    """A rewrite whose `operands` are the parts of the source that both expressions are made from."""
+
+    site: ast.AST
+    old: ast.expr
+    new: ast.expr
+    operands: list[ast.expr]
+    form: Hashable
+
+
+class SiteVerifier:
+    def __init__(
+        self,
+        tree: ast.Module,
+        scopes: Scopes,
+        library: str,
+        old_version: str | None,
+        new_version: str | None,
+        assume_float: bool = False,
+    ) -> None:
+        self._module = Module(tree, scopes)
+        self._versions = load_versions(library, old_version, new_version, assume_float)
+
+    @cached_property
+    def _surroundings(self) -> Surroundings:
+        return Surroundings(self._module, self._versions)
+
+    def proves(self, site: ast.AST, old: ast.expr, new: ast.expr) -> Judgement | None:
+        """The judgement `equivalent`, or None."""
+        if _is_move(self._versions, old, new):
+            return _ONE_OBJECT
+        if isinstance(old, ast.Name) and isinstance(new, ast.Name) and self._versions.old.model(old.id):
+            return self._as_functions(site, old, new)
+        trial = self._trial(site, old, new)
+        needs_facts = _applies_python(trial)
+        if not needs_facts and (general := self._in_general(trial)):
+            return general
+        local = self._surroundings.facts(host := self._surroundings.host(site))
+        proof = self._from_facts(trial, [local], same_values)
+        if proof is None:
+            return self._in_general(trial)
+        if not proof.holds and (callers := self._surroundings.callers(host)):
+            proof = (
+                self._from_facts(trial, [self._surroundings.facts(c) for c in callers], same_values) or proof
+            )
+        return judging.equivalent(proof.first) if proof.holds and proof.first else None
+
+    def judge(self, site: ast.AST, old: ast.expr, new: ast.expr) -> Judgement:
+        if judgement := self.proves(site, old, new) or _absent(self._versions, new):
+            return judgement
+        trial = self._trial(site, old, new)
+        facts = self._surroundings.facts(self._surroundings.host(site))
+
+        def proof_of(goal: Goal) -> Proof:
+            return self._from_facts(trial, [facts], goal) or self._for_any_operands(trial, goal)
+
+        proof, hidden = proof_of(same_values), None
+        if facts and (rows := _rows(trial, facts)):
+            with facts.context.active():
+                feeding = reachable(*(term_of(visit.value) for row in rows for visit in row.values()))
+            hidden = [facts.run.labels[key] for key in ordered(feeding) if key in facts.run.labels]
+            if proof.first and (found := self._witness(trial, facts, feeding, proof.first.context)):
+                return judging.different(found)
+        return judging.unproved(proof, lambda: proof_of(same_types).holds, hidden)
+
+    def receiver(self, node: ast.expr) -> bool | None:
+        """Whether the expression is shown to be one of the library's plain tensors, or shown not to be."""
+        facts = self._surroundings.facts(self._surroundings.host(node))
+        answers = {_is_plain(visit.value) for visit in facts.visits(node)} if facts else set()
+        return answers.pop() if len(answers) == 1 else None
+
+    def _trial(self, site: ast.AST, old: ast.expr, new: ast.expr) -> _Trial:
+        inside = set(ast.walk(site)) - {site, getattr(site, "func", None)}
+        operands: dict[ast.expr, None] = {}
+        numbers: dict[Hashable, int] = {}
+
+        def form(node: object) -> Hashable:
+            if isinstance(node, list):
+                return tuple(map(form, node))
+            if not isinstance(node, ast.AST):
+                return repr(node)
+            if node in inside and isinstance(node, ast.expr) and not _is_display(node):
+                if name := self._module.scopes.qualified(node):
+                    return name
+                operands[node] = None
+                return numbers.setdefault(_variable(node), len(numbers)), isinstance(node, ast.ListComp)
+            return type(node), *(form(value) for _, value in ast.iter_fields(node))
+
+        shape = (form(old), form(new))
+        return _Trial(site, old, new, list(operands), shape)
+
+    def _program(
+        self, node: ast.expr, api: Api, values: Mapping[ast.expr, Value], epoch: Term | None = None
+    ) -> Program:
+        def run(_: Mapping[str, Value]) -> Outcome:
+            lifter = Lifter(self._module, self._versions, api, _STEPS)
+            lifter.given = dict(values.items())
+            current().epoch = epoch or current().epoch
+            return lifter.lift(node)
+
+        return run
+
+    def _prove(
+        self,
+        trial: _Trial,
+        values: Mapping[ast.expr, Value],
+        context: InferenceContext,
+        goal: Goal,
+        epoch: Term | None = None,
+    ) -> Proof:
+        if goal is same_values:
+            goal = _in_its_place(list(values.values()), self._versions.old.library.mutable)
+        old = self._program(trial.old, self._versions.old, values, epoch)
+        return prove(
+            old, self._program(trial.new, self._versions.new, values, epoch), context, goal, _MOST_CASES
+        )
+
+    def _for_any_operands(self, trial: _Trial, goal: Goal) -> Proof:
+        context, names = self._versions.context(), [_variable(node) for node in trial.operands]
+        with context.active():
+            keys = [term("parameter", f"operand {names.index(name) + 1}") for name in names]
+            values = {
+                node: Many(key) if isinstance(node, ast.ListComp) else Unknown(key)
+                for node, key in zip(trial.operands, keys, strict=True)
+            }
+        return self._prove(trial, values, context, goal)
+
+    def _in_general(self, trial: _Trial) -> Judgement | None:
+        key = (self._versions, trial.form)
+        if key not in _general_proofs:
+            proof = self._for_any_operands(trial, same_values)
+            _general_proofs[key] = judging.equivalent(proof.first) if proof.holds and proof.first else None
+        return _general_proofs[key]
+
+    def _from_facts(self, trial: _Trial, runs: Sequence[Facts | None], goal: Goal) -> Proof | None:
+        """The proof for each evaluation of the site, up to the first that fails. None without facts."""
+        proof = None
+        for facts in runs:
+            rows = facts and _rows(trial, facts)
+            if not facts or not rows:
+                return None
+            for row in rows:
+                context, last = self._versions.context(), list(row.values())[-1]
+                context.known, context.roles = last.known, facts.context.roles
+                proof = self._prove(
+                    trial, {node: visit.value for node, visit in row.items()}, context, goal, last.epoch
+                )
+                if not proof.holds:
+                    return proof
+        return proof
+
+    def _witness(
+        self, trial: _Trial, facts: Facts, feeding: set[Term], used: InferenceContext
+    ) -> Found | None:
+        """Search over the function's parameters, running it up to the site and then both expressions."""
+        surroundings = self._surroundings
+
+        def program(node: ast.expr, api: Api) -> Program:
+            def run(inputs: Mapping[str, Value]) -> Outcome:
+                lifter = surroundings.lifter(facts.host, inputs, facts.run.failed)
+                with current().given():
+                    lifter.lift(facts.host, surroundings.owner(facts.host))
+                rows = _rows(trial, replace(facts, run=lifter))
+                if lifter.failed != facts.run.failed or not rows:
+                    raise ShapeError("the function fails, or does not reach the site")
+                return self._program(node, api, {key: visit.value for key, visit in rows[0].items()})({})
+
+            return run
+
+        with facts.context.active():
+            parameters = {
+                name: v for name, v in facts.run.parameters.items() if feeding & reachable(term_of(v))
+            }
+        known = facts.context.rerun()
+        known.roles = used.roles
+        old, new = program(trial.old, self._versions.old), program(trial.new, self._versions.new)
+        return Search(old, new, known, self._versions.context, parameters).run(_ROUNDS)
+
+    def _as_functions(self, site: ast.AST, old: ast.Name, new: ast.Name) -> Judgement | None:
+        """A function that is passed on may be called in any way, so each way must be proved."""
+        model = self._versions.old.model(old.id)
+        assert model
+        judgement = None
+        for positional, keywords in _ways_to_call(list(signature(model).parameters.values())):
+            values = {name: ast.Name(name) for name in (*positional, *keywords)}
+            arguments: list[ast.expr] = [values[name] for name in positional]
+            named = [ast.keyword(name, values[name]) for name in keywords]
+            calls = [ast.Call(function, arguments, named) for function in (old, new)]
+            form = (old.id, new.id, positional, keywords)
+            if not (
+                judgement := self._in_general(_Trial(site, calls[0], calls[1], list(values.values()), form))
+            ):
+                return None
+        return judgement
+
+
+def _ways_to_call(parameters: list[Parameter]) -> Iterator[tuple[tuple[str, ...], tuple[str, ...]]]:
+    def names(*kinds: object, required: bool = False) -> tuple[str, ...]:
+        return tuple(p.name for p in parameters if p.kind in kinds and (not required or p.default is p.empty))
+
+    only, either, keyword = Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY
+    yield names(only, either, required=True), names(keyword, required=True)
+    yield names(only, either), names(keyword)
+    yield names(only), names(either, keyword)
+
+
+def _is_move(versions: Versions, old: ast.expr, new: ast.expr) -> bool:
+    match old, new:
+        case ast.Name(before), ast.Name(after):
+            return versions.is_move(before, after)
+        case ast.Attribute(), ast.Attribute() if old.attr == new.attr and isinstance(old.value, ast.Name):
+            return "." in old.value.id and _is_move(versions, old.value, new.value)
+        case ast.Call(ast.Name(before)), ast.Call(ast.Name(after)) if versions.is_move(before, after):
+            assert isinstance(old, ast.Call) and isinstance(new, ast.Call)
+            passed = [[*call.args, *((k.arg, k.value) for k in call.keywords)] for call in (old, new)]
+            count = sum(not isinstance(argument, ast.Starred) for argument in new.args)
+            names = tuple(keyword.arg for keyword in new.keywords if keyword.arg)
+            is_spread = count + len(names) < len(passed[1])
+            return passed[0] == passed[1] and (is_spread or not refuses(versions.new, after, count, names))
+    return False
+
+
+def _absent(versions: Versions, new: ast.expr) -> Judgement | None:
+    """A replacement that names something the new version lacks is wrong whatever its operands are."""
+    for node in ast.walk(new):
+        if isinstance(node, ast.Name) and versions.new.owns(node.id) and versions.new.has(node.id) is False:
+            return judging.never_runs(f"{versions.new} has no `{node.id}`")
+    return None
+
+
+def _is_display(node: ast.expr) -> bool:
+    """Whether the node only holds or spells out values, so that the verifier can look inside."""
+    is_negative = isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)
+    return is_negative or isinstance(node, ast.Constant | ast.List | ast.Tuple | ast.Starred | ast.Slice)
+
+
+def _variable(node: ast.expr) -> Hashable:
+    return node.id if isinstance(node, ast.Name) else node
+
+
+def _applies_python(trial: _Trial) -> bool:
+    """Whether an operand meets an operator or a member, which a list or a number takes differently."""
+    python = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Attribute, ast.Subscript)
+    operands, pending = set[ast.AST](trial.operands), list[ast.AST]([trial.new])
+    for node in pending:
+        children = list(ast.iter_child_nodes(node))
+        if isinstance(node, python) and operands.intersection(children):
+            return True
+        pending += [child for child in children if child not in operands]
+    return False
+
+
+def _rows(trial: _Trial, facts: Facts) -> list[dict[ast.expr, Visit]]:
+    """The operands' values at each evaluation of the site."""
+    columns = [facts.visits(node) for node in trial.operands] or [facts.visits(trial.site)]
+    if len({len(column) for column in columns}) != 1 or len(columns[0]) > _MOST_VISITS:
+        return []
+    nodes = trial.operands or [ast.Constant(None)]
+    return [dict(zip(nodes, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _in_its_place(operands: Sequence[Value], mutable: bool) -> Goal:
+    """Other code goes on with a site's result, so its container and the memory that it shares matter too."""
+    held = {
+        x.storage if isinstance(x, Tensor) else x.term
+        for x in leaves(operands)
+        if isinstance(x, Tensor | Unknown)
+    }
+
+    def goal(outcome: Outcome) -> Term:
+        value = outcome.value
+        shared = [
+            (x.storage if isinstance(x, Tensor) else x.term) in held
+            for x in leaves(value)
+            if isinstance(x, Tensor | Unknown)
+        ]
+        names = value.names if isinstance(value, Fields) else None
+        return term("in place", term_of(value), outcome.effects, names, tuple(shared) if mutable else None)
+
+    return goal
+
+
+def _is_plain(value: Value) -> bool | None:
+    if isinstance(value, Tensor):
+        return None if value.assumed else True
+    return None if isinstance(value, Unknown | Named) else False
