@@ -1,8 +1,9 @@
 """Verify the author's own edits: each changed function, against what it was at the base."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from codemods.errors import SourceError
 from codemods.findings import FileReport, Finding, Report
@@ -24,12 +25,12 @@ from codemods.syntax.lexing import ignore_comments
 from codemods.syntax.parsing import parse
 from codemods.syntax.source import Source
 from codemods.verdicts import FunctionResult, Verdict
-from codemods.verifying.functions import verify_modules
+from codemods.verifying.functions import MODULE, verify_modules
 
 
 def add_edited_functions(report: Report, base: str, changes: Sequence[git.Change], options: Settings) -> None:
     """Add a finding for each edited function that a witness refutes, and a note on the others."""
-    packs = [file for file in map(load_rules, options.rules) if file.library]
+    packs = list(map(load_rules, options.rules))
     finder = SettingsFinder()
     files = {file.path: file for file in report.files}
     broken = {error.path for error in report.errors}
@@ -62,42 +63,58 @@ def add_edited_functions(report: Report, base: str, changes: Sequence[git.Change
 def _edited(
     old_data: bytes, document: Document, change: git.Change, packs: list[RuleFile], assume_float: bool
 ) -> Iterator[tuple[FunctionResult, Finding | None]]:
-    packs = [pack for pack in packs if any(root.encode() in old_data for root in pack.roots)]
-    if not packs:
+    libraries = _versions(pack for pack in packs if any(root.encode() in old_data for root in pack.roots))
+    if not libraries:
         return
     program = _program(document)
     source, lines = Source(program.text), Lines(document.text)
     old, new = parse(_program(decode_document(document.path, old_data)).text), parse(program.text)
-    spans = {
-        node.lineno: range(node.lineno, (node.end_lineno or node.lineno) + 1)
-        for node in ast.walk(new)
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-    }
+    spans = _spans(new)
     ignored = {
         source.line_of(offset) for offset, rules in ignore_comments(source.text) if names_rule(rules, RULE)
     }
 
-    def is_changed(first: int, last: int) -> bool:
-        return change.touches(
-            lines.of(*(program.position(source.starts[line - 1]) for line in (first, last)))
-        )
+    def is_changed(span: range) -> bool:
+        first, last = (program.position(source.starts[line - 1]) for line in (span[0], span[-1]))
+        return change.touches(lines.of(first, last))
 
-    for pack in packs:
-        assert pack.library
-        versions = pack.old_version, pack.new_version
-        for result in verify_modules(old, new, document.path, pack.library, *versions, assume_float):
-            span = spans.get(result.line)
-            if span is None or not is_changed(span[0], span[-1]) or not ignored.isdisjoint(span):
+    for library, (oldest, newest) in libraries.items():
+        for result in verify_modules(old, new, document.path, library, oldest, newest, assume_float):
+            own = spans.get((result.name.partition("#")[0].rpartition(".")[2], result.line), [])
+            if not any(map(is_changed, own)) or not ignored.isdisjoint(chain(*own)):
                 continue
             if result.judgement.verdict is not Verdict.DIFFERENT:
                 yield result, None
                 continue
             # A comment must stand on a changed line: the nearest to where the graphs part.
             parting = parting_line(result)
-            line = min(span, key=lambda line: (not is_changed(line, line), abs(line - parting)))
+            line = min(chain(*own), key=lambda at: (not is_changed(range(at, at + 1)), abs(at - parting)))
             text = source.lines[line - 1]
             start, end = source.starts[line - 1] + len(text) - len(text.lstrip()), source.starts[line] - 1
             yield result, as_finding(result, program.position(start), program.position(end), text)
+
+
+def _versions(packs: Iterable[RuleFile]) -> dict[str, tuple[str | None, str | None]]:
+    """Each library's old and new version. Packs for one library chain, from the first to the last."""
+    versions: dict[str, tuple[str | None, str | None]] = {}
+    for pack in packs:
+        if pack.library:
+            versions[pack.library] = versions.get(pack.library, (pack.old_version,))[0], pack.new_version
+    return versions
+
+
+def _spans(tree: ast.Module) -> dict[tuple[str, int], list[range]]:
+    """The lines of each function, by its own name and line, and those of the module's other statements."""
+
+    def lines(node: ast.stmt) -> range:
+        return range(node.lineno, (node.end_lineno or node.lineno) + 1)
+
+    functions = (ast.FunctionDef, ast.AsyncFunctionDef)
+    spans = {
+        (node.name, node.lineno): [lines(node)] for node in ast.walk(tree) if isinstance(node, functions)
+    }
+    spans[MODULE, 1] = [lines(node) for node in tree.body if not isinstance(node, (*functions, ast.ClassDef))]
+    return spans
 
 
 def _program(document: Document) -> Program:
