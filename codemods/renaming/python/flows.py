@@ -24,6 +24,7 @@ _MESSAGES = re.compile(
     r"|error|exception|critical|fatal|log|vlog|fail|skip|skipIf|skipUnless|skipTest|exit|deprecated|echo"
     r"|log_\w+|print_\w+"
 )
+_TEXTS = re.compile(r"(?i)(?:\w*_)?(?:doc|docs|docstring|help|usage)_*")
 _MESSAGE_KEYWORDS = ("description", "doc", "epilog", "err_msg", "help", "match", "message", "msg", "reason")
 _KEY_KEYWORDS = ("default", "key", "name", "name_or_scope", "prefix", "scope", "tag")
 _DISPLAYS = ("__repr__", "__str__", "_repr_pretty_", "_repr_html_", "extra_repr")
@@ -109,7 +110,7 @@ class Flows:
             yield Role(Purpose.VARIABLE)
         elif name in _FIELD_LISTS:
             yield Role(Purpose.FIELDS)
-        elif name == "__doc__":
+        elif _TEXTS.fullmatch(name):
             yield Role(Purpose.MESSAGE)
         elif name in ("__name__", "__qualname__", "__module__"):
             yield Role(Purpose.CODE)

@@ -4,6 +4,7 @@ RENAMED = {
     "messages": """
         import logging, warnings
         def f(«stack»):
+            f.common_doc = "Axis:\\nof «stack»"
             note = "Every input of a «Stack» has one shape."
             assert «stack», "empty «stack»"
             logging.info("«stacking» %d\\n«stacks»", 1)
