@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import takewhile
 
-from codemods.libraries.snapshots import Snapshot, load_snapshot
+from codemods.libraries.snapshots import Snapshot, load_snapshot, snapshot_versions
 from codemods.matching.arguments import call_shape
 from codemods.matching.options import Options
 from codemods.rulebook.rules import Library, Rule, RuleFile, api_of
@@ -49,6 +50,7 @@ class Stage:
     library: Library | None
     floor: str | None = None
     ceiling: str | None = None
+    migrate: bool = False
 
     @cached_property
     def old(self) -> Snapshot | None:
@@ -65,6 +67,24 @@ class Stage:
     def lacks(self, name: str) -> bool:
         return self.target is not None and self.target.has(name) is False
 
+    def has_lost(self, name: str) -> bool:
+        """Whether to report a name that the target lacks, though no rule is about it.
+
+        A snapshot shows one build on one platform, and not what a class makes up on demand. So unless the
+        code is known to be old, the name must be seen to have been there before.
+        """
+        is_member = bool(self.target and self.target.kind(name.rpartition(".")[0]) == "class")
+        return self.lacks(name) and (
+            (self.migrate and not is_member) or any(s.has(name) for s in self._earlier)
+        )
+
+    @cached_property
+    def _earlier(self) -> list[Snapshot]:
+        name = self.library.name if self.library else ""
+        snapshots = [load_snapshot(name, version) for version in snapshot_versions(name)]
+        before = takewhile(lambda snapshot: snapshot is not self.target, snapshots)
+        return [snapshot for snapshot in before if snapshot][::-1]
+
     def is_new(self, name: str, node: ast.AST) -> bool:
         """Whether only the new version has a name, or takes the keywords of `node`, if that is its call."""
         if not (self.old and self.new and self.new.has(name)):
@@ -78,10 +98,10 @@ class Stage:
         )
 
     def refuses(self, name: str, keyword: str) -> bool:
-        """Whether the target version of a function does not take a keyword."""
-        return bool(
-            self.target and not self.lacks(name) and _lack_in(self.target, name, (0, (keyword,), True))
-        )
+        """Whether to report a keyword that the target version does not take, on the terms of `has_lost`."""
+        if not self.target or self.lacks(name) or not _lack_in(self.target, name, (0, (keyword,), True)):
+            return False
+        return self.migrate or any(snapshot.binds(name, 0, [keyword], True) for snapshot in self._earlier)
 
     def reaches(self, rule: Rule) -> bool:
         """Whether the project allows a version in which the rule's old form is deprecated or gone."""
@@ -151,7 +171,7 @@ class Entry:
 class Catalog:
     def __init__(self, files: Sequence[RuleFile], options: Options) -> None:
         stages = [
-            Stage(file, library, *_bounds(library, options))
+            Stage(file, library, *_bounds(library, options), options.migrate)
             for file in files
             for library in (*file.libraries, None)
         ]
@@ -207,10 +227,10 @@ class Catalog:
             if any(_is_private(part) for part in name.split(".")) or any(
                 is_under(name, module) for file in self.files for module in file.private
             ):
-                private = Offer(stage, PRIVATE_IMPORT, name, name, name, (), stage.lacks(name), route)
+                private = Offer(stage, PRIVATE_IMPORT, name, name, name, (), stage.has_lost(name), route)
             elif stage.target and (prefix := stage.target.missing_prefix(name)):
                 offer = self._offer(stage, MISSING_NAME, prefix, name, route)
-                missing = offer if offer.gone else None
+                missing = offer if offer.gone and stage.has_lost(prefix) else None
             elif stage.target:
                 keywords = Offer(stage, MISSING_KEYWORD, name, name, name, route=route)
         return Entry(tuple(groups), missing, keywords, private) if groups or stage else None
