@@ -98,8 +98,14 @@ class Stage:
         )
 
     def refuses(self, name: str, keyword: str) -> bool:
-        """Whether to report a keyword that the target version does not take, on the terms of `has_lost`."""
-        if not self.target or self.lacks(name) or not _lack_in(self.target, name, (0, (keyword,), True)):
+        """Whether the target version of a function does not take a keyword."""
+        return bool(
+            self.target and not self.lacks(name) and _lack_in(self.target, name, (0, (keyword,), True))
+        )
+
+    def has_dropped(self, name: str, keyword: str) -> bool:
+        """Whether to report a keyword that the target refuses, on the terms of `has_lost`."""
+        if not self.refuses(name, keyword):
             return False
         return self.migrate or any(snapshot.binds(name, 0, [keyword], True) for snapshot in self._earlier)
 

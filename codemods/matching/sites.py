@@ -220,7 +220,9 @@ class Matcher:
         site = self._at(offer, chain, parent, place)
         call = site.call or site.partial
         names = (
-            [name for name in call_shape(call)[1] if offer.stage.refuses(offer.name, name)] if call else []
+            [name for name in call_shape(call)[1] if offer.stage.has_dropped(offer.name, name)]
+            if call
+            else []
         )
         site.remark = ", ".join(names)
         return site if names else None
