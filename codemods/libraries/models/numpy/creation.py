@@ -2,10 +2,11 @@
 
 from codemods.libraries.models.numpy import NEW, OLD, model
 from codemods.libraries.parameters import Dtype, Flag, Shape
-from codemods.shapes.context import derive, require
+from codemods.shapes.context import derive, require, truth
 from codemods.shapes.dtypes import INEXACT
 from codemods.shapes.graph import copy, plain
 from codemods.shapes.ops import creation, elementwise
+from codemods.shapes.terms import term
 from codemods.shapes.values import Tensor
 
 
@@ -22,6 +23,7 @@ def array_1(object: Tensor, dtype: Dtype | None = None, *, copy: Flag = True) ->
 @model("numpy.array", since=NEW)
 def array_2(object: Tensor, dtype: Dtype | None = None, *, copy: Flag | None = True) -> Tensor:
     if copy is False:
+        require(not object.assumed or truth(term("is an array", object.term)), "a copy cannot be avoided")
         require(object.op != "Const" and (dtype is None or object.dtype == dtype), "a copy cannot be avoided")
     return _copied(asarray(object, dtype), bool(copy))
 
