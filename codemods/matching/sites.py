@@ -14,7 +14,7 @@ from codemods.matching.references import Import, Program, Reference
 from codemods.rulebook.patterns import parse_pattern
 from codemods.rulebook.rules import Change
 from codemods.syntax.nodes import full_name, is_from_source, is_under
-from codemods.verdicts import Judgement, Verdict
+from codemods.verdicts import Verdict
 
 if TYPE_CHECKING:
     from codemods.verifying.sites import SiteVerifier
@@ -46,7 +46,6 @@ class Site:
     hold: str | None = None
     doubt: str | None = None
     remark: str = ""
-    difference: Judgement | None = None
 
     @property
     def old(self) -> ast.expr:
@@ -247,8 +246,10 @@ class Matcher:
         old = site.old
         if verifier.proves(site.place, old, old):
             return False
-        site.difference = verifier.judge(site.place, old, old)
-        return site.difference.verdict in (Verdict.DIFFERENT, Verdict.SAME_SHAPES)
+        judgement = verifier.judge(site.place, old, old)
+        if witness := judgement.witness:
+            site.remark = f"Here it gave {witness.old}, and now gives {witness.new}."
+        return judgement.verdict in (Verdict.DIFFERENT, Verdict.SAME_SHAPES)
 
     def _sign_of_migration(self, stage: Stage) -> str | None:
         """A name or call in the program that only the new version has."""

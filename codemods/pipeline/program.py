@@ -69,17 +69,15 @@ def _may_be_freed(program: Program, outcome: Outcome, written: Sequence[int]) ->
 
 
 def _finding(change: Change) -> ProgramFinding:
-    site = change.outcome.site
-    judgement = change.outcome.judgement or site.difference
-    offer, message = site.offer, message_for(change.outcome)
+    offer = change.outcome.site.offer
     return ProgramFinding(
         change.start,
         change.end,
         offer.id,
         offer.name,
-        message,
+        message_for(change.outcome),
         change.replacement,
-        judgement,
+        change.outcome.judgement,
         change.edits,
         offer.rule.link,
     )

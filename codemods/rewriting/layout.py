@@ -92,7 +92,7 @@ def _origins(new: Sequence[cst.Arg], old: Sequence[cst.Arg]) -> list[int | None]
 
 
 def _lay_out(target: cst.Call, source: cst.Call, indent: str) -> cst.Call:
-    """Line breaks stay in their places, and comments go with their arguments."""
+    """Comments go with their arguments. So do line breaks, unless the order of the arguments changes."""
     gaps = [_Gap.of(source.whitespace_before_args)]
     for arg in source.args:
         gaps.append(
@@ -111,9 +111,10 @@ def _lay_out(target: cst.Call, source: cst.Call, indent: str) -> cst.Call:
     usual = next((gap.indent for gap in gaps[:-1] if gap.indent is not None), indent + "    ")
     origins = _origins(target.args, source.args)
     new = [_Gap(first.space, first.trailing, [], first.indent)]
-    for index in range(len(target.args) - 1):
-        if index < len(between):
-            new.append(_Gap(between[index].space, indent=between[index].indent))
+    kept = [origin for origin in origins if origin is not None]
+    for slot in origins[1:] if kept == sorted(kept) else range(1, len(origins)):
+        if slot and slot <= len(between):
+            new.append(_Gap(gaps[slot].space, indent=gaps[slot].indent))
         else:
             new.append(_Gap(indent=usual if is_exploded and first.indent is not None else None))
     new.append(_Gap(last.space, "", list(last.own_lines), last.indent))

@@ -61,7 +61,7 @@ class _Plan:
         self._texts: dict[Outcome, str] = {}
 
     def misread(self) -> list[Rewrite]:
-        return self._renderer.misread(self._outermost) if self._program.options.edits else []
+        return self._renderer.misread(self._outermost)
 
     def changes(self) -> list[Change]:
         changed = self._imports.changed()

@@ -87,10 +87,17 @@ class Renderer:
     def misread(self, rewrites: Sequence[Rewrite]) -> list[Rewrite]:
         """The outermost rewrites whose text, parsed again in its place, is not the verified candidate."""
         groups: dict[ast.AST, list[Rewrite]] = {}
-        for rewrite in rewrites:
-            if not rewrite.candidate.rename:
-                groups.setdefault(self._whole_expression(rewrite.node), []).append(rewrite)
         wrong = []
+        for rewrite in rewrites:
+            parent = self._program.scopes.parent(rewrite.node)
+            if isinstance(parent, ast.pattern):
+                # A pattern takes no expression, and an undotted name in it would capture, not compare.
+                is_name = rewrite.candidate.rename and (
+                    "." in rewrite.text or isinstance(parent, ast.MatchClass)
+                )
+                wrong += [] if is_name else [rewrite]
+            elif not rewrite.candidate.rename:
+                groups.setdefault(self._whole_expression(rewrite.node), []).append(rewrite)
         starts = [rewrite.start for rewrite in rewrites]
         for top, members in groups.items():
             start, end = self._source.span(top)
@@ -136,14 +143,14 @@ class Renderer:
             text = reshape(skeleton, text, self._indent(rewrite) if "\n" in skeleton else "")
         text = HOLE.sub(lambda found: filled[new.holes[int(found[1])]], text)
         parent = self._program.scopes.parent(rewrite.node)
-        is_bracketed = (
-            self._source.text[rewrite.start - 1 : rewrite.start]
-            + self._source.text[rewrite.end : rewrite.end + 1]
-            == "()"
-        )
-        if not (is_hole or is_bracketed) and needs_brackets(self._current(new.tree), parent, rewrite.node):
+        before = self._source.text[rewrite.start - 1 : rewrite.start]
+        after = self._source.text[rewrite.end : rewrite.end + 1]
+        if is_hole or before + after == "()":
+            return text
+        if needs_brackets(self._current(new.tree), parent, rewrite.node) or before == text[0] == "{":
             return f"({text})"
-        return text
+        # A keyword may touch a bracket or a quote, as in `return(a).ptp()`, but not a name.
+        return " " * before.isalnum() + text + " " * after.isalnum()
 
     def _draft(self, new: ast.expr, rewrite: Rewrite, filled: dict[ast.expr, str]) -> Draft:
         return draft(
