@@ -1,7 +1,7 @@
 """Migrate and verify source text from Python. Nothing here reads a project's settings or writes a file."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from codemods.errors import SourceError, UsageError
@@ -78,17 +78,21 @@ def fix(
     return _rewrite(source, filename, _load(rules or pack_names()), options)
 
 
-def verify(old: str, new: str, rules: RulesName, *, assume_float: bool = False) -> list[FunctionResult]:
+def verify(
+    old: str,
+    new: str,
+    rules: RulesName | Sequence[RulesName],
+    *,
+    assume_float: bool = False,
+    shapes: Mapping[str, str] | None = None,
+) -> list[FunctionResult]:
     """Compare two modules function by function: `old` under the rules' old version, `new` under the new."""
-    from codemods.verifying.functions import verify_modules
+    from codemods.pipeline.pairs import Comparison, library_of
 
-    file = load_rules(rules)
-    if not file.libraries:
-        raise UsageError(f"{file.path}: verifying needs `library`, `from` and `to`")
-    library = file.libraries[0]
-    versions = (library.name, library.old_version, library.new_version)
-    old_tree, new_tree = (parse(LINE_END.sub("\n", text)) for text in (old, new))
-    return verify_modules(old_tree, new_tree, "source.py", *versions, assume_float=assume_float)
+    old_tree, new_tree = (parse(LINE_END.sub("\n", text.removeprefix("\ufeff"))) for text in (old, new))
+    return Comparison(library_of(_load(rules)), assume_float, shapes or {}).of_trees(
+        old_tree, new_tree, "source.py"
+    )
 
 
 def _load(rules: RulesName | Sequence[RulesName]) -> list[RuleFile]:

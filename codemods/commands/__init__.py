@@ -1,6 +1,5 @@
 """The command line: options in, one call, exit code out."""
 
-import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -20,8 +19,7 @@ class _Failure(click.ClickException):
 
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        folder = os.path.dirname(__file__)
-        return [name for name in _COMMANDS if os.path.exists(os.path.join(folder, f"{name}.py"))]
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):

@@ -1,29 +1,50 @@
 """Clear a file without parsing it.
 
 The screen follows a library's aliases through the bytes of a file and looks each use up in an `Index`. It may
-suspect a file that has no site; it must never clear one that has.
+suspect a place that is no site; it must never pass over one that is.
 """
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import repeat
 
-from codemods.matching.screen_index import Index, Profile
-from codemods.matching.screen_lexing import IMPORTED, WORD, Prose, call_shape, imported_names
+from codemods.matching.screen_index import NO_POSITION, Index, Profile
+from codemods.matching.screen_lexing import (
+    GAP,
+    IMPORTED,
+    WORD,
+    Prose,
+    assigned_to,
+    call_shape,
+    callee_before,
+    dotted,
+    imported_names,
+    last_name,
+    with_lf,
+)
 
-_GAP = rb"(?:\s|\\\n|#[^\n]*\n)*+"
-# After an alias: its attributes, and then a call, or a sign that the value may be given another name.
+# Arguments up to the next keyword, as long as they are simple.
+_RUN = rb"""(?>(?:[^,()=#'"]++|,\s*+(?!\w++\s*+=)|\([^()#'"]*+\)|'(?!'')[^'\\\n]*+'|"(?!"")[^"\\\n]*+")*)"""
+_KEYWORD = rb"(?:,?\s*+(\w++)\s*+=(?!=)%s)?" % _RUN
+# One use of an alias. Its groups are its shape, and the few shapes of a whole run are each judged once.
 _USE = re.compile(
-    rb"((?:\.%(word)s|%(gap)s\.%(gap)s%(word)s)*+)"
-    rb"(?:%(gap)s(\()(?:[^()=#'\"]++|\([^()#'\"]*+\))*+(\))?|([ \t]*+[\n;#,]|\s*+[,)]|\s*+\Z)|)"
-    % {b"word": WORD, b"gap": _GAP}
+    rb"%s((?>(?:\.%s|%s\.%s%s)*))" % (WORD, WORD, GAP, GAP, WORD)
+    + rb"(?:%s(\()\s*+(?:(?!\w++\s*+=)%s)?%s(\))?|(\s*+[,)])|([ \t]*+(?:[\n;#]|\Z))|)"
+    % (GAP, _RUN, _KEYWORD * 2)
 )
+_CHAIN, _OPENING, _CLOSING, _ARGUMENT, _STATEMENT = 1, 2, 5, 6, 7
+_SPACE = rb"(?:[ \t\f]|\\\n)"
 _IMPORT_TAIL = re.compile(
-    rb"((?:[ \t]*\.[ \t]*%s)*)(?:[\s\\]+as[\s\\]+(%s)|[\s\\]+import\b%s)?" % (WORD, WORD, IMPORTED)
+    rb"((?:%s*\.%s*%s)*)(?:%s+as%s+(%s)|%s+import\b%s)?"
+    % (_SPACE, _SPACE, WORD, _SPACE, _SPACE, WORD, _SPACE, IMPORTED)
 )
-_STRING_ARGUMENT = re.compile(rb"""%s,%s[rRuU]?['"]+([\w.]+)""" % (_GAP, _GAP))
 _PATCHERS = (b"patch", b"object", b"getattr", b"setattr", b"delattr", b"import_module")
+_INERT = Profile(is_open=True)
 _LOOK_BACK = 300
+_MAX_DEPTH = 12
+
+_Shape = tuple[bytes | None, ...]
 
 
 def imports(data: bytes, root: str) -> bool:
@@ -35,134 +56,154 @@ def imports(data: bytes, root: str) -> bool:
 
 
 class Screening:
-    """One file under one index. `imported` are the roots that the file seems to import."""
+    """One file under one index. Offsets are into `data`, which has LF line ends.
+
+    `suspects` are where a site may be. `imported` maps the offset of each import to its package.
+    """
 
     def __init__(self, data: bytes, index: Index) -> None:
+        self.data = with_lf(data)
         self.index = index
-        self.imported: set[str] = set()
-        self.roots = [root for root in index.outline.roots if root.encode() in data]
-        self.data = (
-            data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if self.roots and b"\r" in data else data
-        )
+        self.imported: dict[int, str] = {}
         self._aliases: list[tuple[bytes, str]] = []
-        self._resolved: set[int] = set()  # Where chains end: `np.ptp` is a function, and no method.
-
-    def is_clear(self) -> bool:
-        if not self.roots:
-            return True
-        suspects = [offset for root in self.roots for offset in self._imports(root)]
+        self._uses: list[tuple[str, list[re.Match[bytes]]]] = []
+        hits = [offset for root in index.outline.roots for offset in self._imports(root)]
+        self._imported_aliases = len(self._aliases)
         for alias, name in self._aliases:  # Assignments lengthen the list meanwhile.
-            suspects += self._uses(alias, name)
-        if self.imported:
-            suspects += self._members()
+            hits += self._suspect_uses(alias, name)
+        if self.imported and index.outline.members:
+            hits += self._members()
         prose = Prose(self.data)
-        return all(map(prose.holds, sorted(suspects)))
+        self.suspects = [offset for offset in sorted(hits) if not prose.holds(offset)]
 
     def _bind(self, alias: bytes, name: str) -> None:
-        # `x = x.next` would go on for ever; no library has names that long, so their uses stay suspect.
-        if (alias, name) not in self._aliases and name.count(".") < 12 and self.index.profile(name) != _INERT:
-            self._aliases.append((alias, name))
+        # `x = x.next` would go on for ever.
+        if (alias, name) not in self._aliases and name.count(".") < _MAX_DEPTH:
+            self._aliases += [] if self.index.profile(name) == _INERT else [(alias, name)]
 
     def _before(self, offset: int) -> bytes:
-        return self.data[max(offset - _LOOK_BACK, 0) : offset]
+        return self.data[offset - _LOOK_BACK if offset > _LOOK_BACK else 0 : offset]
 
     def _imports(self, root: str) -> Iterator[int]:
         """Bind the aliases that imports make, and yield where an import or a string may itself be a site."""
-        for found in _finder(root.encode()).finditer(self.data):
-            before = self._before(found.start())
+        for found in _root_finder(root).finditer(self.data):
+            start = found.start()
+            before = self._before(start)
             is_string = before.endswith((b'"', b"'"))
             if not (is_string or before.rstrip(b" \t\f\\\n").endswith((b"import", b"from", b","))):
                 continue
-            line = before[before.rfind(b"\n") + 1 :].rpartition(b";")[2].lstrip()
+            line = before.rpartition(b"\n")[2].rpartition(b";")[2].lstrip()
             tail = _IMPORT_TAIL.match(self.data, found.end())
-            if not tail or line.startswith(b">>>") or (line.startswith(b"from ") and b" import " in line):
+            if not tail or (line.startswith(b"from ") and b" import " in line):
                 continue
-            name = root + _dotted(tail[1])
-            names = [name]
+            name = root + dotted(tail[1])
             if is_string:
-                callee = _callee(before.rstrip(b"\"'").rstrip(b"rRuU"))
-                if callee is None:
-                    continue
-                for alias in _targets(callee.rstrip(_NAME_BYTES)) if _is_importer(callee, self.data) else ():
-                    self._bind(alias, name)
-                    self.imported.add(root)
-                names = names if callee.endswith(_PATCHERS) else []
+                is_suspect = self._string(start, before, name)
             elif tail[3] is None:
+                if not (b"import" in line or b"\\\n" in before):
+                    continue
                 self._bind(tail[2] or found[0], name if tail[2] else root)
-                self.imported.add(root)
+                is_suspect = self.index.profile(name).always
             else:
-                self.imported.add(root)
-                for member, alias in imported_names(tail[3]):
-                    if member == "*":
-                        yield found.start()
-                    else:
-                        self._bind(alias, f"{name}.{member}")
-                        names.append(f"{name}.{member}")
-            if any((profile := self.index.profile(each)).always or profile.bare for each in names):
-                yield found.start()
+                names = [(f"{name}.{member}", alias) for member, alias in imported_names(tail[3])]
+                for full, alias in names:
+                    self._bind(alias, full)
+                is_suspect = any(alias == b"*" or self.index.profile(full).always for full, alias in names)
+            if not is_string:
+                self.imported[start] = root
+            if is_suspect:
+                yield start
 
-    def _uses(self, alias: bytes, name: str) -> Iterator[int]:
-        data, match, profiles = self.data, _USE.match, _profiles(self.index, name)
-        has_members = bool(self.index.outline.members)
-        for found in _finder(alias).finditer(data):
-            use = match(data, found.end())
-            assert use
-            chain, opening, closing, ending = use.groups()
-            if (profile := profiles.get(chain)) is None:
-                profile = profiles[chain] = self.index.profile(name + _dotted(chain))
-            if has_members:
-                self._resolved.add(use.end(1))
-            if profile.always:
-                yield found.start()
-            elif opening:
-                may_matter = profile.alarms or (not closing and profile.keywords is not None)
-                if may_matter and _is_suspect_call(data, use.end(2), profile):
-                    yield found.start()
-            elif profile.bare or (
-                ending is not None and self._is_passed_on(found.start(), use, name, profile)
-            ):
-                yield found.start()
-
-    def _is_passed_on(self, start: int, use: re.Match[bytes], name: str, profile: Profile) -> bool:
-        """Follow a reference that is assigned, and say whether one that is an argument may be a site."""
-        data = self.data
-        if data[start - 1 : start] == b"=" and use[4].endswith((b",", b")")):
-            return False  # By far the commonest: `dtype=np.float32)`.
-        before, name = self._before(start), name + _dotted(use[1])
-        if not use[4].endswith(b","):
-            for alias in _targets(before, may_be_bracketed=True):
-                self._bind(alias, name)
-        if (callee := _callee(before)) is None:
+    def _string(self, start: int, before: bytes, name: str) -> bool:
+        """`np = importorskip("numpy")` is an import, and `mock.patch("numpy.product")` may be a site."""
+        callee = callee_before(before.rstrip(b"\"'").rstrip(b"rRuU"))
+        if callee is None:
             return False
-        if callee.endswith(_PATCHERS) and (string := _STRING_ARGUMENT.match(data, use.end(1))):
-            patched = self.index.profile(f"{name}.{string[1].decode()}")
-            return patched.always or patched.bare
-        if callee.endswith(b"partial") or (use[4].endswith(b",") and b"partial as" in data):
+        function = last_name(callee)
+        if b"import" in function or b"import_module as" in self.data:
+            for alias in assigned_to(callee.removesuffix(function)):
+                self._bind(alias, name)
+                self.imported[start] = name.partition(".")[0]
+        return function.endswith(_PATCHERS) and self.index.profile(name).always
+
+    def _suspect_uses(self, alias: bytes, name: str) -> Iterator[int]:
+        data, known = self.data, _known_shapes(self.index.profile, name)
+        # Nearly all of a run's uses pass through these two lines, so they stay out of the interpreter's loop.
+        starts = map(re.Match.start, _finder(alias).finditer(data))
+        uses = list(filter(None, map(_USE.match, repeat(data), starts)))
+        self._uses.append((name, uses))
+        for use, shape in zip(uses, map(re.Match.groups, uses), strict=True):
+            if shape not in known:
+                known[shape] = self._judge(name, shape)
+            if (profile := known[shape]) is None:
+                continue
+            if profile.always:
+                yield use.start()
+            elif shape[_OPENING - 1]:
+                if _is_suspect_call(data, use.end(_OPENING), profile):
+                    yield use.start()
+            elif self._is_passed_on(use, name, profile):
+                yield use.start()
+
+    def _judge(self, name: str, shape: _Shape) -> Profile | None:
+        """None if no use of this shape is a site, and otherwise the profile for a closer look."""
+        chain, opening, *keywords, closing, argument, statement = shape
+        profile = self.index.profile(name + dotted(chain or b""))
+        if profile.always:
+            return profile
+        if not opening:
+            return profile if (argument or statement) and profile != _INERT else None
+        if not closing:
+            return profile if profile.keywords is not None or profile.alarms else None
+        # The shape has every keyword of the call, but not the number of its other arguments.
+        passed = [word.decode() for word in keywords if word]
+        counts = any(alarm.position < NO_POSITION - 1 or alarm.sign != "+" for alarm in profile.alarms)
+        return profile if (counts and profile.is_armed(passed)) or profile.suspects(0, passed) else None
+
+    def _is_passed_on(self, use: re.Match[bytes], name: str, profile: Profile) -> bool:
+        """Follow a reference that is assigned, and say whether one that is an argument may be a site."""
+        data, start, is_argument = self.data, use.start(), use[_ARGUMENT] is not None
+        if is_argument and (data[start - 1] == ord("=") or data[start - 2 : start] == b", "):
+            return False  # By far the commonest: `dtype=np.float32)`.
+        before, name = self._before(start), name + dotted(use[_CHAIN])
+        is_first_of_several = is_argument and use[_ARGUMENT].endswith(b",")
+        for alias in () if is_first_of_several else assigned_to(before.rstrip(b" \t\\\n(")):
+            self._bind(alias, name)
+        if (callee := callee_before(before)) is None:
+            return False
+        after = use.end(_CHAIN)
+        if callee.endswith(_PATCHERS):
+            string = re.compile(rb"""%s,%s[rRuU]?['"]+([\w.]+)""" % (GAP, GAP)).match(data, after)
+            return string is not None and self.index.profile(f"{name}.{string[1].decode()}").always
+        if callee.endswith(b"partial") or (is_first_of_several and self._renames_partial):
             shape = call_shape(data, start)
             return shape is None or profile.suspects(shape[0] - 1, shape[1], is_starred=True)
         # `(np.linalg).solve`: the brackets belong to no call.
-        is_grouped = not callee.rstrip(b" ")[-1:].isalnum() or callee.endswith(b" ")
-        return is_grouped and bool(_GOES_ON.match(data, use.end(1)))
+        return not last_name(callee) and bool(re.compile(rb"\s*\)[\s)]*[.(]").match(data, after))
+
+    @cached_property
+    def _renames_partial(self) -> bool:
+        return b"partial as" in self.data
+
+    @cached_property
+    def _chains_by_end(self) -> dict[int, tuple[str, bytes]]:
+        imported = self._uses[: self._imported_aliases]
+        return {use.end(_CHAIN): (name, use[_CHAIN]) for name, uses in imported for use in uses}
+
+    def _is_in_a_module(self, end: int) -> bool:
+        """`np.ptp` is a function and no method, whereas `array.ptp` may be one even if `array` is imported."""
+        if end not in self._chains_by_end:
+            return False
+        name, chain = self._chains_by_end[end]
+        return not self.index.profile((name + dotted(chain)).rpartition(".")[0]).is_open
 
     def _members(self) -> Iterator[int]:
-        if not (words := self.index.outline.members):
-            return
-        for found in _member_finder(words).finditer(self.data):
-            profile = self.index.profile("." + found[1].decode())
-            if found.end(1) in self._resolved:
-                continue
-            if profile.always or (found[2] and _is_suspect_call(self.data, found.end(), profile)):
-                yield found.start(1)
-
-
-_INERT = Profile(is_open=True)
-_NAME_BYTES = bytes(byte for byte in range(256) if chr(byte).isalnum() or byte > 127) + b"_."
-_GOES_ON = re.compile(rb"\s*\)[\s)]*[.(]")
-_COMMENT = re.compile(rb"#[^\n]*\n")
-
-
-def _is_importer(callee: bytes, data: bytes) -> bool:
-    return b"import" in callee[len(callee.rstrip(_NAME_BYTES)) :] or b"import_module as" in data
+        for found in _member_finder(self.index.outline.members).finditer(self.data):
+            word = found[1].lstrip(b" \t\n\\")
+            profile = self.index.profile("." + word.decode())
+            is_suspect = profile.always or (found[2] and _is_suspect_call(self.data, found.end(), profile))
+            if is_suspect and not self._is_in_a_module(found.end(1)):
+                yield found.start()
 
 
 def _is_suspect_call(data: bytes, start: int, profile: Profile) -> bool:
@@ -170,44 +211,26 @@ def _is_suspect_call(data: bytes, start: int, profile: Profile) -> bool:
     return shape is None or profile.suspects(*shape)
 
 
-def _dotted(chain: bytes) -> str:
-    return b"".join(_COMMENT.sub(b"", chain).replace(b"\\", b"").split()).decode(errors="replace")
-
-
-def _callee(before: bytes) -> bytes | None:
-    """The text up to the bracket that opens just before a first argument."""
-    before = before.rstrip()
-    if not before.endswith(b"(") and b"#" in before.rpartition(b"\n")[2]:
-        before = _COMMENT.sub(b"\n", before + b"\n").rstrip()
-    return before[:-1] if before.endswith(b"(") else None
-
-
-def _targets(before: bytes, may_be_bracketed: bool = False) -> list[bytes]:
-    """The names to which the value that follows is assigned."""
-    before = before.rstrip(b" \t\\\n(" if may_be_bracketed else b" \t\\\n")
-    if not before.endswith(b"=") or before.endswith((b"==", b"!=", b"<=", b">=")):
-        return []
-    sides = before.rpartition(b"\n")[2].split(b"=")[:-1]
-    names = (side.rstrip()[len(side.rstrip().rstrip(_NAME_BYTES)) :] for side in sides)
-    return [name for name in names if name and b"." not in name]
-
-
 @lru_cache(maxsize=4096)
 def _finder(word: bytes) -> re.Pattern[bytes]:
     """The word as a variable. The test of what precedes comes last, so that the search is for a literal."""
     escaped = re.escape(word)
-    return re.compile(rb"%s(?<![\w.]%s)\b" % (escaped, escaped) if word.isascii() else escaped)
+    return re.compile(rb"%s(?<![\w.]%s)(?![\w\x80-\xff])" % (escaped, escaped))
+
+
+@lru_cache(maxsize=64)
+def _root_finder(root: str) -> re.Pattern[bytes]:
+    """A package where it may be imported or named in a string, and not in a doctest."""
+    word = re.escape(root.encode())
+    return re.compile(rb"""%s\b(?<=[\s,'"]%s)(?<!>>> import %s)(?<!>>> from %s)""" % ((word,) * 4))
 
 
 @lru_cache(maxsize=64)
 def _member_finder(words: tuple[str, ...]) -> re.Pattern[bytes]:
-    return re.compile(rb"\.[\s\\]*+(%s)\b(%s\()?" % ("|".join(words).encode(), _GAP))
+    choice = "|".join(words).encode()
+    return re.compile(rb"\.(%s|[\s\\]++(?:%s))\b(%s\()?" % (choice, choice, GAP))
 
 
-@lru_cache(maxsize=1024)
-def _profiles_by_chain(profile: object, name: str) -> dict[bytes, Profile]:
+@lru_cache(maxsize=4096)
+def _known_shapes(index: object, name: str) -> dict[_Shape, Profile | None]:
     return {}
-
-
-def _profiles(index: Index, name: str) -> dict[bytes, Profile]:
-    return _profiles_by_chain(index.profile, name)

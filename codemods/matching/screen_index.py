@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from codemods.rulebook.packs import pack_files
 
-FORMAT = 1
+FORMAT = 2
+NO_POSITION = 999
 FOLDER = os.path.join(os.path.dirname(__file__), "screen_indexes")
 _SNAPSHOTS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "libraries", "snapshot_files")
 
@@ -33,32 +34,39 @@ class Alarm(NamedTuple):
 class Profile(NamedTuple):
     """Which uses of one name may be sites.
 
-    `always` says that any use may be, and `bare` one that is not a call. `keywords` are those that a call may
-    pass, or None for any. Nothing that is reached through an `is_open` name is a site.
+    `always` says that any use may be; otherwise only a call can. `keywords` are those that a call may pass,
+    or None for any. If there is a `gate`, the alarms count only in a call with one of its keywords. Nothing
+    that is reached through an `is_open` name is a site.
     """
 
     always: bool = False
-    bare: bool = False
     is_open: bool = False
     keywords: frozenset[str] | None = None
+    gate: tuple[str, ...] = ()
     alarms: tuple[Alarm, ...] = ()
 
     def suspects(self, positional: int, keywords: Collection[str], is_starred: bool = False) -> bool:
         if self.always or (self.keywords is not None and not self.keywords.issuperset(keywords)):
             return True
-        return any(is_starred or alarm.rings(positional, keywords) for alarm in self.alarms)
+        return self.is_armed(keywords) and any(
+            is_starred or a.rings(positional, keywords) for a in self.alarms
+        )
+
+    def is_armed(self, keywords: Collection[str]) -> bool:
+        return bool(self.alarms) and (not self.gate or any(word in keywords for word in self.gate))
 
     def encode(self) -> str:
-        flags = "!" * self.always + "b" * self.bare + "o" * self.is_open
+        flags = "!" * self.always + "o" * self.is_open
         keywords = "*" if self.keywords is None else ",".join(sorted(self.keywords))
-        return " ".join([flags, keywords, *(f"{a.sign}{a.keyword}@{a.position}" for a in self.alarms)])
+        alarms = (f"{alarm.sign}{alarm.keyword}@{alarm.position}" for alarm in self.alarms)
+        return " ".join([flags, keywords, ",".join(self.gate), *alarms])
 
     @classmethod
     def decode(cls, text: str) -> "Profile":
-        flags, keywords, *rest = text.split(" ")
+        flags, keywords, gate, *rest = text.split(" ")
         alarms = tuple(Alarm(a[0], a[1 : a.index("@")], int(a[a.index("@") + 1 :])) for a in rest)
         allowed = None if keywords == "*" else frozenset(keywords.split(","))
-        return cls("!" in flags, "b" in flags, "o" in flags, allowed, alarms)
+        return cls("!" in flags, "o" in flags, allowed, tuple(gate.replace(",", " ").split()), alarms)
 
 
 SUSPECT = Profile(always=True)

@@ -4,22 +4,29 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+# Groups are repeated as `(?>(?:x)*)`, since `(?:x)*+` misbehaves before Python 3.11.5.
 WORD = rb"[\w\x80-\xff]++"
 # What follows the word `import`.
-IMPORTED = rb"[ \t]*((?:\\\r?\n\s*)?\((?:[^)#]|#.*)*+|(?:\\\r?\n|[^\r\n;#])*+)"
+IMPORTED = rb"[ \t]*((?:\\\r?\n\s*)?\((?>(?:[^)#]|#.*)*)|(?>(?:\\\r?\n|[^\r\n;#])*))"
+GAP = rb"(?>(?:\s|\\\n|#[^\n]*\n)*)"
+_NAME_BYTES = bytes(byte for byte in range(256) if chr(byte).isalnum() or byte > 127) + b"_."
 _STRING = rb"""
-    \"\"\"(?:[^"\\]++|\\.|"(?!""))*+\"\"\" | '''(?:[^'\\]++|\\.|'(?!''))*+'''
-  | "(?!"")(?:[^"\\\n]++|\\.)*+" | '(?!'')(?:[^'\\\n]++|\\.)*+'
+    \"\"\"(?>(?:[^"\\]++|\\.|"(?!""))*)\"\"\" | '''(?>(?:[^'\\]++|\\.|'(?!''))*)'''
+  | "(?!"")(?>(?:[^"\\\n]++|\\.)*)" | '(?!'')(?>(?:[^'\\\n]++|\\.)*)'
 """
 _PLAIN_GROUP = rb"""\([^()\[\]{}'"\#]*+\)|\[[^()\[\]{}'"\#]*+\]"""
-_ARGUMENT_START = re.compile(rb"(?:\s|\\\n|#[^\n]*+)*+(?:(\w++)\s*+=(?!=)|([*)]))?")
-_SKIP = re.compile(rb"""(?:[^()\[\]{},'"\#]++|%s|\#[^\n]*+|%s)*+""" % (_PLAIN_GROUP, _STRING), re.X | re.S)
+_ARGUMENT_START = re.compile(rb"(?>(?:\s|\\\n|#[^\n]*+)*)(?:(\w++)\s*+=(?!=)|([*)]))?")
+_SKIP = re.compile(rb"""(?>(?:[^()\[\]{},'"\#]++|%s|\#[^\n]*+|%s)*)""" % (_PLAIN_GROUP, _STRING), re.X | re.S)
 
 
 @cache
 def _pattern(text: bytes) -> re.Pattern[bytes]:
     """Compiled on first use, which a clean hook run may never come to."""
     return re.compile(text, re.VERBOSE | re.DOTALL)
+
+
+def with_lf(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
 def call_shape(data: bytes, start: int) -> tuple[int, list[str], bool] | None:
@@ -54,6 +61,46 @@ def imported_names(clause: bytes) -> Iterator[tuple[str, bytes]]:
             yield words[0].decode(errors="replace"), words[-1]
 
 
+def dotted(chain: bytes) -> str:
+    """A chain of attributes without the space and comments in it."""
+    return b"".join(_without_comments(chain).replace(b"\\", b"").split()).decode(errors="replace")
+
+
+def last_name(text: bytes) -> bytes:
+    """The dotted name with which the text ends."""
+    return text[len(text.rstrip(_NAME_BYTES)) :]
+
+
+def callee_before(before: bytes) -> bytes | None:
+    """If a first argument follows this text, the text up to its bracket."""
+    before = before.rstrip()
+    if not before.endswith(b"(") and b"#" in before.rpartition(b"\n")[2]:
+        before = _without_comments(before).rstrip()
+    return before[:-1] if before.endswith(b"(") else None
+
+
+def assigned_to(before: bytes) -> list[bytes]:
+    """The variables that are given the value that follows this text."""
+    before = before.rstrip(b" \t\\\n")
+    if not before.endswith(b"=") or before.endswith((b"==", b"!=", b"<=", b">=")):
+        return []
+    names = (last_name(side.rstrip()) for side in before.rpartition(b"\n")[2].split(b"=")[:-1])
+    return [name for name in names if name and b"." not in name]
+
+
+def long_strings(data: bytes) -> Iterator[tuple[int, int]]:
+    """The spans of the strings in triple quotes."""
+    others = rb"""(?>(?:[^'"\#]++|\#[^\n]*+|(?!'{3}|"{3})(?:%s))*)""" % _STRING
+    start = 0
+    while found := _pattern(rb"%s(%s)" % (others, _STRING)).match(data, start):
+        yield found.span(1)
+        start = found.end()
+
+
+def _without_comments(text: bytes) -> bytes:
+    return _pattern(rb"\#[^\n]*").sub(b"", text) if b"#" in text else text
+
+
 class Prose:
     """Tells comments, docstrings and messages from code, for offsets in rising order."""
 
@@ -63,7 +110,9 @@ class Prose:
 
     def holds(self, offset: int) -> bool:
         data = self.data
-        skipped = _pattern(rb"""(?:[^'"\#]++|\#[^\n]*+\n|%s)*+""" % _STRING).match(data, self.start, offset)
+        skipped = _pattern(rb"""(?>(?:[^'"\#]++|\#[^\n]*+\n|%s)*)""" % _STRING).match(
+            data, self.start, offset
+        )
         start = self.start = skipped.end() if skipped else offset
         token = _pattern(rb"\#[^\n]*+|%s" % _STRING).match(data, start)
         if start == offset or not token or token.end() <= offset:

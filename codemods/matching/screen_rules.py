@@ -6,6 +6,7 @@ Each answer is a necessary condition for `matching.search` to find a site in `ch
 import ast
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from inspect import Parameter, Signature
 
@@ -16,6 +17,7 @@ from codemods.matching.conditions import Conditions
 from codemods.matching.options import Options
 from codemods.matching.screen_index import (
     FOLDER,
+    NO_POSITION,
     SUSPECT,
     Alarm,
     Index,
@@ -32,7 +34,6 @@ from codemods.rulebook.rules import Rule, RuleFile, api_of
 from codemods.syntax.nodes import is_under
 from codemods.syntax.scopes import Scopes
 
-_NO_POSITION = 999
 _ANY_CALL = Alarm("+", "", -1)
 _UNHEARD_OF = "no_such_name_exists"
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
@@ -109,9 +110,9 @@ class _Profiler:
         # A changed call is a site if the target refuses it, even where no keyword is looked for.
         judged = entry.keywords or (offers[0] if offers else None)
         return Profile(
-            bare=any(profile.bare for profile in profiles),
             is_open=not offers and self._is_open(name),
             keywords=_keywords_taken(judged.stage, judged.name) if judged else None,
+            gate=profiles[0].gate if len(profiles) == 1 else (),
             alarms=tuple(dict.fromkeys(alarm for profile in profiles for alarm in profile.alarms)),
         )
 
@@ -124,7 +125,7 @@ class _Profiler:
                 return SUSPECT
             if rule.changed and not rule.surely_old:
                 continue
-            if rule.attribute or signature is None:
+            if rule.attribute or signature is None or (rule.deprecated and not (rule.when or rule.unless)):
                 return SUSPECT
             alarms += (alarm._replace(position=alarm.position - 1) for alarm in _alarms(rule, signature))
         return Profile(alarms=tuple(dict.fromkeys(alarms)))
@@ -163,15 +164,18 @@ def _of_offer(offer: Offer) -> Profile:
     rule, signature = offer.rule, parse_pattern(offer.old).signature
     if signature is None and not rule.new and (rule.keywords or rule.drop):
         return Profile(
-            alarms=tuple(Alarm("+", word, _NO_POSITION) for word in (*dict(rule.keywords), *rule.drop))
+            alarms=tuple(Alarm("+", word, NO_POSITION) for word in (*dict(rule.keywords), *rule.drop))
         )
     if rule.changed:
         surely_old = _alarms(rule, signature) if rule.surely_old and signature else []
-        return Profile(alarms=(*surely_old, *_refusals(offer.stage, offer.name)))
-    if signature is None:
+        # Only a call that fits the rule is asked whether the target refuses it.
+        fitting = _alarms(replace(rule, surely_old=None), signature) if signature else []
+        is_gated = all(alarm.sign == "+" and alarm.position == NO_POSITION for alarm in fitting)
+        gate = tuple(alarm.keyword for alarm in fitting if is_gated)
+        return Profile(gate=gate, alarms=(*surely_old, *_refusals(offer.stage, offer.name)))
+    if signature is None or offer.is_retired:
         return SUSPECT
-    is_bare = not rule.when and (bool(rule.deprecated) or offer.stage.library is None)
-    return Profile(bare=is_bare, alarms=tuple(_alarms(rule, signature)))
+    return Profile(alarms=tuple(_alarms(rule, signature)))
 
 
 def _keywords_taken(stage: Stage, name: str) -> frozenset[str] | None:
@@ -228,7 +232,7 @@ def _holds(condition: str, bound: Bound) -> bool | None:
 
 def _alarm(sign: str, name: str, signature: Signature) -> Alarm:
     is_positional = signature.parameters[name].kind in _POSITIONAL
-    return Alarm(sign, name, list(signature.parameters).index(name) if is_positional else _NO_POSITION)
+    return Alarm(sign, name, list(signature.parameters).index(name) if is_positional else NO_POSITION)
 
 
 if __name__ == "__main__":

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from codemods.errors import SourceError, UsageError
 from codemods.findings import FileError
+from codemods.matching.screen_blocks import has_no_site
+from codemods.matching.screen_lexing import with_lf
 from codemods.pipeline.files import Outcome, process_document
 from codemods.pipeline.plan import Plan
 from codemods.pipeline.project import ProjectTree
-from codemods.pipeline.triage import concerning, folder_of, imported_roots, read, searchable
+from codemods.pipeline.triage import Need, Triage, concerning, folder_of, imported_roots, read, searchable
 from codemods.sources.documents import decode_document
 
 
@@ -19,10 +21,10 @@ class Examiner:
         own_roots = {root for outline in outlines if outline.words for root in outline.roots}
         self.tree = ProjectTree(plan.request.paths, plan.roots, own_roots)
 
-    def examine(self, path: str) -> Outcome:
+    def examine(self, path: str, triage: Triage) -> Outcome:
         """Never raises: what goes wrong with one file is that file's outcome."""
         try:
-            return self._examine(path, read(self.plan, path))
+            return self._examine(path, read(self.plan, path), triage)
         except SourceError as error:
             return Outcome(errors=[FileError(path, str(error), error.line)])
         except UsageError as error:
@@ -36,7 +38,7 @@ class Examiner:
         except Exception as error:
             return Outcome(errors=[internal_error(path, error)])
 
-    def _examine(self, path: str, data: bytes) -> Outcome:
+    def _examine(self, path: str, data: bytes, triage: Triage) -> Outcome:
         plan, request, text = self.plan, self.plan.request, searchable(data)
         reached = self.tree.reached_roots(path, text) if request.is_migration else set()
         # A later pack of a chain may be about a name that only an earlier one writes.
@@ -46,10 +48,12 @@ class Examiner:
         files = [rules.file for rules in chosen if rules.file.libraries or rules.file.names]
         if not files:
             return Outcome()
-        imported = (*imported_roots(plan, text), *reached)
         libraries = {library.name: None for file in files for library in file.libraries}
         project = self.tree.about(path, follow=request.is_migration)
         options = plan.engine_options(folder_of(path), libraries, project)
+        if triage.need is Need.BLOCKS and has_no_site(with_lf(data), triage.kept, files, options):
+            return Outcome(imported=triage.imported, is_unparsed=True)
+        imported = (*imported_roots(plan, text), *reached)
 
         try:
             outcome = process_document(

@@ -27,6 +27,7 @@ class Outcome:
     errors: list[FileError] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     imported: tuple[str, ...] = ()
+    is_unparsed: bool = False
     old: bytes | None = None
     new: bytes | None = None
 
@@ -45,7 +46,7 @@ def process_document(
         # Findings that are written together share a tuple, which may be as long as the file.
         groups = {id(each.edits): each.edits for each in result.findings}
         in_file = {key: _place(group, placed) for key, group in groups.items()}
-        own = [each for each in result.findings if not _is_the_modules(program, each)]
+        own = [each for each in result.findings if each.start >= len(program.prelude)]
         findings += (_finding(program, each, in_file[id(each.edits)], keep_graphs) for each in own)
         edits.update(edit for key in {id(each.edits) for each in own} for edit in in_file[key] or ())
         outcome.notes += result.notes
@@ -109,12 +110,6 @@ def _run(program: Program, files: Sequence[RuleFile], options: Options) -> Progr
         if program.whole_file:
             raise
         raise SourceError(str(error)) from error
-
-
-def _is_the_modules(program: Program, found: ProgramFinding) -> bool:
-    """Whether a doctest's finding is mended by the rewrite of its module's imports."""
-    size = len(program.prelude)
-    return found.start < size or (bool(found.edits) and all(edit.end < size for edit in found.edits))
 
 
 def _place(edits: Sequence[Edit], placed: dict[Edit, Edit | None]) -> tuple[Edit, ...] | None:

@@ -44,6 +44,7 @@ class _Run:
         self.used: set[tuple[Plan, str, str]] = set()  # Each folder and the roots that are imported in it.
         self.held_back: list[Outcome] = []  # With renames, nothing is written until all can be.
         self.notes: set[str] = set()
+        self.unparsed = 0
 
     def run(self) -> Report:
         request, report = self.request, self.report
@@ -106,11 +107,11 @@ class _Run:
     def _workers(self, worthwhile: int) -> int:
         return self.jobs or min(available_cores(), worthwhile)
 
-    def _screen(self, files: dict[str, Plan]) -> dict[str, int]:
-        """Return the files that the engine must see, with their sizes."""
+    def _screen(self, files: dict[str, Plan]) -> dict[str, Triage]:
+        """Return the files that the engine must see."""
         parse_cleared = len(files) <= MAX_FILES_ALL_PARSED
         workers = self._workers(len(files) // _FILES_PER_SCREENER)
-        suspects, unparsed = {}, 0
+        suspects = {}
         results = map_items(
             lambda path: triage(files[path], path, parse_cleared),
             list(files),
@@ -120,19 +121,14 @@ class _Run:
         with closing(results), progress(len(files), "Screening") as advance:
             for path, result in results:
                 advance(1)
-                unparsed += result.need is Need.SYNTAX
-                if result.need is Need.ENGINE:
-                    suspects[path] = result.size
+                self.unparsed += result.need is Need.SYNTAX
+                if result.need in (Need.BLOCKS, Need.ENGINE):
+                    suspects[path] = result
                 elif result.imported:
                     self._note_imports(files[path], path, result.imported)
-        if unparsed:
-            self.notes.add(
-                f"{unparsed} files import a library and have no site. They were not parsed, as the run has "
-                f"over {MAX_FILES_ALL_PARSED} files, so a syntax error may be missed; --no-screen parses all."
-            )
         return suspects
 
-    def _examine(self, suspects: dict[str, int], files: dict[str, Plan]) -> None:
+    def _examine(self, suspects: dict[str, Triage], files: dict[str, Plan]) -> None:
         from codemods.pipeline.examiner import Examiner
         from codemods.pipeline.files import Outcome
 
@@ -142,13 +138,16 @@ class _Run:
             )
 
         examiners = {plan: Examiner(plan) for plan in self.plans.values()}
-        workers = self._workers(sum(suspects.values()) // _BYTES_PER_EXAMINER)
-        paths = sorted(suspects, key=suspects.__getitem__, reverse=True)
-        results = map_items(lambda path: examiners[files[path]].examine(path), paths, workers, lost)
+        workers = self._workers(sum(each.size for each in suspects.values()) // _BYTES_PER_EXAMINER)
+        paths = sorted(suspects, key=lambda path: suspects[path].size, reverse=True)
+        results = map_items(
+            lambda path: examiners[files[path]].examine(path, suspects[path]), paths, workers, lost
+        )
         with closing(results), progress(len(paths), "Checking") as advance:
             for path, outcome in results:
                 advance(1)
                 self._note_imports(files[path], path, outcome.imported)
+                self.unparsed += outcome.is_unparsed
                 self.notes.update(outcome.notes)
                 self.report.errors += outcome.errors
                 if self.renames and self.request.is_migration and outcome.new is not None:
@@ -187,6 +186,11 @@ class _Run:
                 notes.update(pins_to_raise(self.declarations.pins(folder, root), version))
         yield from sorted(notes, key=lambda note: (not note.startswith("Target"), note))
         yield from sorted(set(self.declarations.notes))
+        if self.unparsed:
+            yield (
+                f"Files that import a library and have no site ({self.unparsed}) were not parsed in full, as "
+                f"the run has over {MAX_FILES_ALL_PARSED}; syntax errors may hide. --no-screen parses all."
+            )
 
 
 @contextmanager

@@ -9,20 +9,18 @@ from typing import NamedTuple
 
 from codemods.errors import SourceError
 from codemods.matching.screen import Screening, imports
+from codemods.matching.screen_lexing import Prose
 from codemods.pipeline.plan import Plan, Rules
 from codemods.sources.discovery import DOC_SUFFIXES, NOTEBOOK_SUFFIXES
 from codemods.sources.reading import check_size, read_bytes
 
 _UTF_16 = (b"\xff\xfe", b"\xfe\xff")
-# The commonest ways in which a file of a large tree is not Python 3.
-_BROKEN = (
-    rb"\n(?:<<<<<<< |[ \t]*+(?:print[ \t]++[^ \t=(\n]|exec[ \t]++[^ \t=(\n]|(?:except|raise) [\w.]++ *+,))"
-)
 
 
 class Need(Enum):
     NOTHING = auto()
     SYNTAX = auto()  # Cleared of sites, and not parsed.
+    BLOCKS = auto()  # Only the functions at `Triage.kept` may have a site.
     ENGINE = auto()
 
 
@@ -30,6 +28,10 @@ class Triage(NamedTuple):
     need: Need
     size: int = 0
     imported: tuple[str, ...] = ()
+    kept: tuple[int, ...] = ()
+
+
+_IRRELEVANT = Triage(Need.NOTHING)
 
 
 def read(plan: Plan, path: str) -> bytes:
@@ -56,8 +58,8 @@ def searchable(data: bytes) -> bytes:
     return data.replace(b"\0", b"") if data.startswith(_UTF_16) else data
 
 
-def triage(plan: Plan, path: str, parse_cleared: bool, is_live: bool = False) -> Triage:
-    """With `is_live`, ask the rules themselves, which know the rare names that an index leaves out."""
+def triage(plan: Plan, path: str, parse_cleared: bool) -> Triage:
+    """With `parse_cleared`, a file that imports a library is parsed even if it has no site."""
     try:
         data = read(plan, path)
     except SourceError:
@@ -72,18 +74,25 @@ def triage(plan: Plan, path: str, parse_cleared: bool, is_live: bool = False) ->
     if request.is_migration or path.lower().endswith(NOTEBOOK_SUFFIXES + DOC_SUFFIXES):
         return Triage(Need.ENGINE if any(concerning(plan, data)) else Need.NOTHING, size)
     imported: set[str] = set()
+    kept: list[int] = []
+    is_suspect = False
     for rules in concerning(plan, data):
-        screening = Screening(data, rules.live_index if is_live else rules.index)
-        if rules.index.outline.words or not screening.is_clear():
+        if rules.index.outline.words:
             return Triage(Need.ENGINE, size)
+        screening = Screening(data, rules.index)
         if screening.imported and not plan.is_indexed(rules, folder_of(path)):
             return Triage(Need.ENGINE, size)
-        imported |= screening.imported
-    if not imported:
-        return Triage(Need.NOTHING)
+        imported.update(screening.imported.values())
+        kept += (*screening.suspects, *screening.imported)
+        is_suspect |= bool(screening.suspects)
+    if not (imported or is_suspect):
+        return _IRRELEVANT
+    if is_suspect and parse_cleared:
+        return Triage(Need.ENGINE, size)
     if (parse_cleared or _looks_broken(data)) and not _compiles(data):
         return Triage(Need.ENGINE, size)
-    return Triage(Need.NOTHING if parse_cleared else Need.SYNTAX, size, tuple(imported))
+    need = Need.BLOCKS if is_suspect else Need.NOTHING if parse_cleared else Need.SYNTAX
+    return Triage(need, size, tuple(imported), tuple(sorted(kept)) if is_suspect else ())
 
 
 def folder_of(path: str) -> str:
@@ -96,10 +105,10 @@ def _absolute(current: str, folder: str) -> str:
 
 
 def _looks_broken(data: bytes) -> bool:
-    from codemods.matching.screen_lexing import Prose
-
+    """Whether a file shows the commonest signs of Python 2 or of a merge conflict."""
     prose = Prose(data)
-    return not all(prose.holds(found.end() - 1) for found in re.finditer(_BROKEN, data))
+    prints = (found.start() for found in re.finditer(rb"""print(?<=\sprint) +[\w"'>]""", data))
+    return b"<<<<<<< " in data or not all(map(prose.holds, prints))
 
 
 def _compiles(data: bytes) -> bool:

@@ -68,7 +68,7 @@ def read_settings(path: str) -> Settings | None:
             return None
         import tomllib
 
-        table = tomllib.loads(data.decode("utf-8-sig"))
+        table = tomllib.loads("\n".join(line.decode("utf-8-sig") for line in data.splitlines()))
     except UnicodeDecodeError as error:
         raise UsageError(f"{path}: TOML must be saved as UTF-8, and this file is not") from error
     except (OSError, ValueError, RecursionError) as error:

@@ -125,7 +125,7 @@ class Program:
         return replace(position, cell=block.cell, cell_line=line)
 
     def unseen(self) -> str:
-        """Code that uses the program's names and is not the program's: doctests, magics, a doctest's module."""
+        """Code that uses the program's names from outside it: doctests, magics, a doctest's module."""
         if self.whole_file:
             return "\n".join(re.findall(r"(?:>>>|\.\.\.) (.*)", self.text)) if ">>> " in self.text else ""
         lines = [self.prelude, *(block.written or block.text for block in self.broken)]

@@ -205,7 +205,7 @@ def test_rules_and_renames_are_written_together_or_not_at_all(project):
     rules = project.read("acme.toml") + '[[rename]]\nid = "r"\nold = "Merger"\nnew = "Joiner"\n'
     project.write({"acme.toml": rules, "a.py": OLD, "merger.py": OLD + "class Merger: pass\n"})
     project.write({"user.py": "from merger import Merger\n"})
-    assert {rule for _, _, rule in places(project.report("check"))} == {"acme/product", "r"}
+    assert {rule for _, _, rule in places(project.report("check"))} == {"acme/product", "acme/r"}
     before = project.files()
     os.chmod("user.py", 0o444)
     assert (project.report("migrate", "acme.toml")["exit"], project.files()) == (2, before)
