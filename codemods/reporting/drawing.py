@@ -29,10 +29,7 @@ def _cells(line: Line) -> int:
 
 def _drawn(title: str, steps: Sequence[Step], colour: str) -> list[list[Span]]:
     rails = list(_rails(steps))
-    calls = [
-        f"%{index} {step.label}" + (f"({', '.join(f'%{i}' for i in step.inputs)})" if step.inputs else "")
-        for index, step in enumerate(steps)
-    ]
+    calls = [f"%{index} {_call(step)}" for index, step in enumerate(steps)]
     rail_width = max(map(len, rails), default=0) + 1
     call_width = max(map(cells, calls), default=0) + 2
     first = parting(steps)
@@ -49,6 +46,13 @@ def _drawn(title: str, steps: Sequence[Step], colour: str) -> list[list[Span]]:
             ]
         )
     return lines
+
+
+def _call(step: Step) -> str:
+    """A label is an op's name and then its attributes. The inputs go between them."""
+    name, space, attributes = step.label.partition(" ")
+    inputs = f"({', '.join(f'%{index}' for index in step.inputs)})" if step.inputs else ""
+    return name + inputs + space + attributes
 
 
 def _rails(steps: Sequence[Step]) -> Iterator[str]:

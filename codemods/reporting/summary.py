@@ -105,8 +105,8 @@ def _parts(kinds: Counter[str]) -> str:
 
 
 def parting(steps: Iterable[Step]) -> Step | None:
-    """The first op that the other graph lacks."""
-    return next((step for step in steps if not step.shared), None)
+    """The first op that the other graph lacks; an input or a constant only if there is no such op."""
+    return min((step for step in steps if not step.shared), key=lambda step: not step.inputs, default=None)
 
 
 def grounds(judgement: Judgement) -> str:

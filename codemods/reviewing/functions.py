@@ -1,8 +1,9 @@
 """Verify the author's own edits: each changed function, against what it was at the base."""
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from difflib import SequenceMatcher
 from itertools import chain
 
 from codemods.errors import SourceError
@@ -12,7 +13,7 @@ from codemods.pipeline.examiner import internal_error
 from codemods.pipeline.triage import folder_of
 from codemods.reporting.functions import RULE, as_finding, parting_line
 from codemods.reporting.places import Lines
-from codemods.reporting.summary import verify_totals
+from codemods.reporting.summary import is_left, verify_totals
 from codemods.reviewing import git
 from codemods.rulebook.loading import load_rules
 from codemods.rulebook.rules import RuleFile
@@ -24,74 +25,120 @@ from codemods.sources.programs import Program, python_program
 from codemods.syntax.lexing import ignore_comments
 from codemods.syntax.parsing import parse
 from codemods.syntax.source import Source
-from codemods.verdicts import FunctionResult, Verdict
+from codemods.verdicts import FunctionResult, Graphs, Judgement, Verdict
 from codemods.verifying.functions import MODULE, verify_modules
 
 
-def add_edited_functions(report: Report, base: str, changes: Sequence[git.Change], options: Settings) -> None:
-    """Add a finding for each edited function that a witness refutes, and a note on the others."""
+def add_edited_functions(
+    report: Report, base: str, changes: Sequence[git.Change], whole: Sequence[FileReport], options: Settings
+) -> None:
+    """Add a finding for each edited function that a witness refutes, and notes on the others.
+
+    `whole` has the findings in the changed files, on unchanged lines too.
+    """
     packs = list(map(load_rules, options.rules))
     finder = SettingsFinder()
-    files = {file.path: file for file in report.files}
+    checked, files = {file.path: file for file in whole}, {file.path: file for file in report.files}
     broken = {error.path for error in report.errors}
     earlier = git.read_files(base, [change.old_path for change in changes if change.old_path])
-    verified = []
+    verified: list[FunctionResult] = []
     for change in changes:
-        settings = finder.for_folder(folder_of(change.path)).override(options)
-        included = without(without([change.path], settings.exclude, settings.root), options.exclude, ".")
-        if change.old_path not in earlier or change.path in broken or not included:
+        path, old = change.path, earlier.get(change.old_path or "", b"")
+        settings = finder.for_folder(folder_of(path)).override(options)
+        included = without(without([path], settings.exclude, settings.root), options.exclude, ".")
+        libraries = _versions(pack for pack in packs if any(root.encode() in old for root in pack.roots))
+        if path in broken or not (included and libraries):
             continue
         try:
-            new = read_document(change.path)
-            old = earlier[change.old_path]
-            edited = list(_edited(old, new, change, packs, "float" in settings.assume))
+            edited = _Edited(change, checked.get(path, FileReport(path, ())))
+            results = list(edited.verify(decode_document(path, old), libraries, "float" in settings.assume))
         except SourceError as error:
-            report.notes.append(f"The edits to {change.path} were not verified: {error}")
+            report.notes.append(f"The edits to {path} were not verified: {error}")
             continue
         except Exception as error:
-            report.errors.append(internal_error(change.path, error))
+            report.errors.append(internal_error(path, error))
             continue
-        verified += [result for result, _ in edited]
-        if refuted := [finding for _, finding in edited if finding]:
-            file = files.get(change.path) or FileReport(change.path, (), new.text, None, new.encoding)
+        verified += results
+        if refuted := [edited.finding(r) for r in results if r.judgement.verdict is Verdict.DIFFERENT]:
+            document = edited.program.document
+            file = files.get(path) or FileReport(path, (), document.text, None, document.encoding)
             findings = sorted([*file.findings, *refuted], key=lambda finding: finding.start)
-            files[change.path] = replace(file, findings=tuple(findings))
+            files[path] = replace(file, findings=tuple(findings))
     report.files = sorted(files.values(), key=lambda file: file.path)
     report.notes += _notes(verified)
 
 
-def _edited(
-    old_data: bytes, document: Document, change: git.Change, packs: list[RuleFile], assume_float: bool
-) -> Iterator[tuple[FunctionResult, Finding | None]]:
-    libraries = _versions(pack for pack in packs if any(root.encode() in old_data for root in pack.roots))
-    if not libraries:
-        return
-    program = _program(document)
-    source, lines = Source(program.text), Lines(document.text)
-    old, new = parse(_program(decode_document(document.path, old_data)).text), parse(program.text)
-    spans = _spans(new)
-    ignored = {
-        source.line_of(offset) for offset, rules in ignore_comments(source.text) if names_rule(rules, RULE)
+class _Edited:
+    """A changed file, and what `check` found in it. Its lines are those of its program."""
+
+    def __init__(self, change: git.Change, checked: FileReport) -> None:
+        self.change, self.checked = change, checked
+        self.program = _program(read_document(change.path))
+        self.source, self.lines = Source(self.program.text), Lines(self.program.document.text)
+        self.spans = _spans(parse(self.program.text))
+
+    def verify(
+        self, base: Document, libraries: Mapping[str, tuple[str | None, str | None]], assume_float: bool
+    ) -> Iterator[FunctionResult]:
+        # An old API that is still in the file is no fault of the edit, and would hide one by raising first.
+        # So the file is verified with the proved fixes made.
+        document = self.program.document
+        fixed = _program(replace(document, text=self.checked.after or document.text)).text
+        to_source = _line_map(fixed.split("\n"), self.source.lines)
+        old, new = parse(_program(base).text), parse(fixed)
+        known = {name for name, _ in _spans(old)}
+        comments = ignore_comments(self.source.text)
+        ignored = {self.source.line_of(offset) for offset, rules in comments if names_rule(rules, RULE)}
+        for library, (oldest, newest) in libraries.items():
+            for found in verify_modules(old, new, document.path, library, oldest, newest, assume_float):
+                line = 1 if found.name == MODULE else to_source[found.line]
+                result = replace(found, line=line, judgement=self._own(found.judgement, to_source))
+                spans = self._spans_of(result)
+                is_edited = _own_name(result) in known and any(map(self._is_changed, spans))
+                if is_edited and ignored.isdisjoint(chain(*spans)):
+                    yield result
+
+    def finding(self, result: FunctionResult) -> Finding:
+        """A comment must stand on a changed line: the nearest to where the graphs part."""
+        parting = parting_line(result)
+        line = min(
+            chain(*self._spans_of(result)),
+            key=lambda line: (not self._is_changed(range(line, line + 1)), abs(line - parting)),
+        )
+        text, end = self.source.lines[line - 1], self.source.starts[line] - 1
+        return as_finding(
+            result, self.program.position(end - len(text.lstrip())), self.program.position(end), text
+        )
+
+    def _own(self, judgement: Judgement, to_source: Mapping[int, int]) -> Judgement:
+        """The judgement of the author's edit, in the author's line numbers."""
+        for finding in filter(is_left, self.checked.findings) if judgement.witness else ():
+            if f"`{finding.api}`" in judgement.reason:
+                return Judgement(Verdict.UNDECIDED, f"the file still uses `{finding.api}`")
+        if graphs := judgement.graphs:
+            steps = tuple(replace(step, line=to_source.get(step.line or 0)) for step in graphs.new)
+            return replace(judgement, graphs=Graphs(graphs.old, steps))
+        return judgement
+
+    def _spans_of(self, result: FunctionResult) -> list[range]:
+        return self.spans.get((_own_name(result), result.line), [])
+
+    def _is_changed(self, span: range) -> bool:
+        first, last = (self.program.position(self.source.starts[line - 1]) for line in (span[0], span[-1]))
+        return self.change.touches(self.lines.of(first, last))
+
+
+def _own_name(result: FunctionResult) -> str:
+    return result.name.rpartition(".")[2].partition("#")[0]
+
+
+def _line_map(lines: list[str], original: list[str]) -> dict[int, int]:
+    """For each of `lines`, the line of `original` that it came from."""
+    return {
+        line + 1: max(min(start + line - first, end - 1), start) + 1
+        for _, first, last, start, end in SequenceMatcher(None, lines, original).get_opcodes()
+        for line in range(first, last)
     }
-
-    def is_changed(span: range) -> bool:
-        first, last = (program.position(source.starts[line - 1]) for line in (span[0], span[-1]))
-        return change.touches(lines.of(first, last))
-
-    for library, (oldest, newest) in libraries.items():
-        for result in verify_modules(old, new, document.path, library, oldest, newest, assume_float):
-            own = spans.get((result.name.partition("#")[0].rpartition(".")[2], result.line), [])
-            if not any(map(is_changed, own)) or not ignored.isdisjoint(chain(*own)):
-                continue
-            if result.judgement.verdict is not Verdict.DIFFERENT:
-                yield result, None
-                continue
-            # A comment must stand on a changed line: the nearest to where the graphs part.
-            parting = parting_line(result)
-            line = min(chain(*own), key=lambda at: (not is_changed(range(at, at + 1)), abs(at - parting)))
-            text = source.lines[line - 1]
-            start, end = source.starts[line - 1] + len(text) - len(text.lstrip()), source.starts[line] - 1
-            yield result, as_finding(result, program.position(start), program.position(end), text)
 
 
 def _versions(packs: Iterable[RuleFile]) -> dict[str, tuple[str | None, str | None]]:
@@ -122,9 +169,8 @@ def _program(document: Document) -> Program:
 
 
 def _notes(results: list[FunctionResult]) -> Iterator[str]:
-    if not results:
-        return
-    yield verify_totals(results, "edited function")
-    unproved = [r for r in results if r.judgement.verdict in (Verdict.SAME_SHAPES, Verdict.UNDECIDED)]
-    for result in unproved:
-        yield f"  {result.path}: {result.name} is {result.judgement.verdict}: {result.judgement.reason}"
+    if results:
+        yield verify_totals(results, "edited function")
+    for result in results:
+        if (judgement := result.judgement).verdict in (Verdict.SAME_SHAPES, Verdict.UNDECIDED):
+            yield f"  {result.path}: {result.name} is {judgement.verdict}: {judgement.reason}"

@@ -27,12 +27,13 @@ def review(revision: str, paths: Sequence[str], options: Settings, *, keep_graph
     report = run(Request("review", list(changes), options, keep_text=True, keep_graphs=keep_graphs))
     report.errors += errors
     # A rename's rule may find its sites in other files than those named.
-    narrowed = (_narrowed(file, changes[file.path]) for file in report.files if file.path in changes)
+    whole = [file for file in report.files if file.path in changes]
+    narrowed = (_narrowed(file, changes[file.path]) for file in whole)
     report.files = [file for file in narrowed if file.findings]
     if options.rules:
         from codemods.reviewing.functions import add_edited_functions
 
-        add_edited_functions(report, base, list(changes.values()), options)
+        add_edited_functions(report, base, list(changes.values()), whole, options)
     return report
 
 

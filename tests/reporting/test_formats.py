@@ -52,7 +52,7 @@ def test_json_for_verify(printed):
         "old": "float32[2,2,3]",
         "new": "float32[4,3]",
     }
-    assert refuted["parting"]["new"] == {"op": "Concat", "result": "float32[4,3]", "line": 6}
+    assert refuted["parting"]["new"] == {"op": "Concat", "result": "float32[4,3]", "line": 6, "index": 3}
 
 
 @pytest.mark.parametrize("format", FORMATS)

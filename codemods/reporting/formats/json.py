@@ -76,7 +76,13 @@ def judgement_data(judgement: Judgement | None, *, graphs: bool) -> dict[str, ob
         first = {side: parting(steps) for side, steps in sides.items()}
         if any(first.values()) and judgement.verdict is not Verdict.EQUIVALENT:
             data["parting"] = {
-                side: step and {"op": step.label, "result": step.result, "line": step.line}
+                side: step
+                and {
+                    "op": step.label,
+                    "result": step.result,
+                    "line": step.line,
+                    "index": sides[side].index(step),
+                }
                 for side, step in first.items()
             }
         if graphs:

@@ -107,14 +107,13 @@ function box({ step, x, y, width }, isParting) {
   );
 }
 
-function drawGraph(steps, parts) {
+function drawGraph(steps, parting) {
   const { nodes, width, height } = layOut(steps);
-  const parting = parts && steps.find((step) => !step.shared);
   const spare = Math.max(160 - width, 0);
   return svg(
     "svg",
     { width: width + spare, height, viewBox: `${-spare / 2} 0 ${width + spare} ${height}`, role: "img" },
     nodes.flatMap((node) => node.inputs.flatMap((input, position) => edge(input, node, position))),
-    nodes.map((node) => box(node, node.step === parting)),
+    nodes.map((node, index) => box(node, index === parting?.index)),
   );
 }

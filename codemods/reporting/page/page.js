@@ -148,7 +148,7 @@ function witness({ inputs, old, new: now }) {
 function graphs(item) {
   const details = el("details", "", el("summary", "", "Op graphs"));
   const figure = (side) =>
-    el("figure", side, el("figcaption", "", side), el("div", "canvas", drawGraph(item.graphs[side], item.parting)));
+    el("figure", side, el("figcaption", "", side), el("div", "canvas", drawGraph(item.graphs[side], item.parting?.[side])));
   const draw = () => {
     details.append(el("div", "graphs", figure("old"), figure("new")));
     for (const canvas of details.querySelectorAll(".canvas")) {
