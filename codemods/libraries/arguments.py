@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from codemods.libraries.models.common import converted
 from codemods.libraries.registry import Api
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import (
@@ -315,6 +316,8 @@ class Reader:
                     note_role(part, "index")
                     raise Undetermined
                 return self.operand(part)
-            case Choice() | list() | Many():
+            case list():
+                return converted(self._nested(part), ("bool", "int64", "float64", "complex128"))
+            case Choice() | Many():
                 return self.operand(part)
         return part

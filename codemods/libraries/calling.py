@@ -86,7 +86,9 @@ class Caller:
         except _UNFORESEEN as error:
             raise Unmodelled from error
         bound.apply_defaults()
-        result = self.stand_in(identity or model, list(bound.arguments.values()), open_points[0])
+        result = self.stand_in(
+            identity or self.api.core(model), list(bound.arguments.values()), open_points[0]
+        )
         return unknown_tensor(result.term, assumed=True) if plan.gives_tensor else result
 
     def stand_in(self, identity: Model | Term, arguments: Value, open_point: Undetermined) -> Unknown:

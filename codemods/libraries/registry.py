@@ -3,6 +3,7 @@
 import ast
 from functools import cache, cached_property
 from importlib import import_module
+from inspect import unwrap
 from pathlib import Path
 from pkgutil import iter_modules
 
@@ -103,6 +104,11 @@ class Api:
         """The model of a tensor's method, attribute or operator."""
         own = self._models.get(f"{self.library.tensor}.{name}")
         return own or (self.companion.member(name) if self.companion else None)
+
+    def core(self, model: Model) -> Model:
+        """What a model computes. That of an old version may wrap a shared one in stricter checks."""
+        unwrapped: Model = model if self.tested == self.library.versions[-1] else unwrap(model)
+        return unwrapped
 
     def is_attribute(self, model: Model) -> bool:
         return model in self.library.attributes or bool(self.companion and self.companion.is_attribute(model))

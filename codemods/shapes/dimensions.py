@@ -128,6 +128,8 @@ def _expanded(dim: Dim) -> _Polynomial:
     if not isinstance(dim, DimensionHandle):
         raise Undetermined(dim if isinstance(dim, Choice) else None)
     known = current().known
+    if not any(atom in known for monomial in dim.polynomial for atom in monomial):
+        return dim.polynomial
     total: _Polynomial = {}
     for monomial, coefficient in dim.polynomial.items():
         part = {tuple(atom for atom in monomial if atom not in known): coefficient}

@@ -166,6 +166,12 @@ def unknown_tensor(key: Term, assumed: bool = False) -> Tensor:
     return Tensor(key, handles.unknown_shape(key), unknown_dtype(key), assumed=assumed, storage=key)
 
 
+def leaves(value: Value) -> list[Value]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return [leaf for item in value for leaf in leaves(item)] if isinstance(value, list | tuple) else [value]
+
+
 def term_of(value: Value) -> Term:
     match value:
         case Tensor() | Symbolic() | Named() | Layer():

@@ -3,10 +3,10 @@
 from codemods.shapes.context import InferenceContext
 from codemods.shapes.handles import ShapeHandle
 from codemods.shapes.terms import Term
-from codemods.shapes.values import Many, Tensor, Value, describe
+from codemods.shapes.values import Many, Tensor, Value, describe, leaves
 from codemods.verdicts import Graphs, Step
 from codemods.verifying.lifting.entry import Outcome
-from codemods.verifying.proof import Attempt, leaves
+from codemods.verifying.proof import Attempt
 
 _MOST_STEPS = 200
 _LONGEST_LABEL = 40

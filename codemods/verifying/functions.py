@@ -11,51 +11,72 @@ from codemods.verdicts import FunctionResult, Judgement, Verdict
 from codemods.verifying import judging
 from codemods.verifying.lifting.calls import parameters_of
 from codemods.verifying.lifting.entry import Host, Lifter, Outcome
-from codemods.verifying.lifting.module import FunctionNode, Module
-from codemods.verifying.proof import Program, prove, same_types, same_values
+from codemods.verifying.lifting.module import MODULE, FunctionNode, Module
+from codemods.verifying.outlines import missing_import, outline
+from codemods.verifying.proof import Goal, Program, Proof, prove, same_types, same_values
 from codemods.verifying.versions import Versions, load_versions
 from codemods.verifying.witnesses import Search
 
-MODULE = "<module>"
-_STEPS_A_RUN = 20_000
-_STEPS_A_FUNCTION = 400_000
+__all__ = ["MODULE", "verify_modules"]
+
+_STEPS_A_RUN = 6_000
+_STEPS_A_STAGE = 60_000
 _MOST_CASES = 600
 _ROUNDS = 80
+_UNCHANGED = Judgement(Verdict.EQUIVALENT, "both make the same calls to the same ops")
+
+
+class _Side:
+    def __init__(self, tree: ast.Module, api: Api) -> None:
+        def provides(module: str, name: str) -> bool | None:
+            return api.has(f"{module}.{name}") if api.owns(module) else None
+
+        self.api = api
+        self.module = Module(tree, Scopes(tree, provides))
+        self.hosts: dict[str, tuple[Host, ast.ClassDef | None]] = {
+            MODULE: (tree, None),
+            **self.module.functions,
+        }
+        self.broken = next(filter(None, (missing_import(node, api) for node in tree.body)), None)
 
 
 class _Pair:
-    """One function in both versions. All its runs draw on one budget."""
+    """One function in both versions. Each stage of judging it has a budget that all its runs draw on."""
 
-    def __init__(self, versions: Versions, shapes: Mapping[str, str]) -> None:
-        self.versions, self.shapes = versions, shapes
-        self.budget = _STEPS_A_FUNCTION
+    def __init__(self, name: str, sides: list[_Side], versions: Versions, shapes: Mapping[str, str]) -> None:
+        self.name, self.versions, self.shapes = name, versions, shapes
+        self.old, self.new = map(self._program, sides)
+        self.budget = 0
         self.relied_on: set[str] = set()
 
-    def program(self, module: Module, api: Api, host: Host, owner: ast.ClassDef | None) -> Program:
+    def _program(self, side: _Side) -> Program:
         def run(inputs: Mapping[str, Value]) -> Outcome:
             allowed = min(_STEPS_A_RUN, self.budget)
-            lifter = Lifter(module, self.versions, api, allowed)
+            lifter = Lifter(side.module, self.versions, side.api, allowed)
             lifter.inputs, lifter.shapes, lifter.relied_on = inputs, self.shapes, self.relied_on
             try:
-                return lifter.lift(host, owner)
+                return lifter.lift(*side.hosts[self.name])
             finally:
                 self.budget -= allowed - lifter.budget
 
         return run
 
-    def judge(self, old: Program, new: Program) -> Judgement:
-        proof = prove(old, new, self.versions.context(), same_values, _MOST_CASES)
+    def _prove(self, goal: Goal) -> Proof:
+        self.budget = _STEPS_A_STAGE
+        return prove(self.old, self.new, self.versions.context(), goal, _MOST_CASES)
+
+    def judge(self) -> Judgement:
+        proof = self._prove(same_values)
         if proof.holds and proof.first:
             return judging.equivalent(proof.first)
         if first := proof.first:
-            self.budget = _STEPS_A_FUNCTION // 2
-            search = Search(old, new, first.context, self.versions.context, first.old.run.parameters)
+            self.budget = _STEPS_A_STAGE
+            search = Search(
+                self.old, self.new, first.context, self.versions.context, first.old.run.parameters
+            )
             if found := search.run(_ROUNDS):
                 return judging.different(found)
-        self.budget = _STEPS_A_FUNCTION // 2
-        return judging.unproved(
-            proof, lambda: prove(old, new, self.versions.context(), same_types, _MOST_CASES).holds
-        )
+        return judging.unproved(proof, lambda: self._prove(same_types).holds)
 
 
 def _signature(host: Host) -> object:
@@ -67,23 +88,75 @@ def _signature(host: Host) -> object:
 
 
 def _has_code(tree: ast.Module) -> bool:
-    declarations = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef)
-    return any(
-        not isinstance(node, declarations)
-        and not isinstance(getattr(node, "value", None) if isinstance(node, ast.Expr) else None, ast.Constant)
-        for node in tree.body
-    )
-
-
-def _missing_import(tree: ast.Module, api: Api) -> str | None:
     for node in tree.body:
-        if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
-            for alias in node.names:
-                name = f"{node.module}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name
-                name = api.spelled(name.removesuffix(".*"))
-                if api.owns(name) and api.has(name) is False:
-                    return f"{api} has no `{name}`, which line {node.lineno} imports"
-    return None
+        is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        if not is_text and not isinstance(node, ast.Import | ast.ImportFrom | FunctionNode):
+            return True
+    return False
+
+
+class _Modules:
+    def __init__(self, sides: list[_Side], versions: Versions, shapes: Mapping[str, str]) -> None:
+        self.sides, self.versions, self.shapes = sides, versions, shapes
+        self.judgements: dict[str, Judgement] = {}
+        self.uses: dict[str, set[str]] = {}
+
+    def judge(self, names: list[str]) -> dict[str, Judgement]:
+        unchanged = [name for name in names if self._is_unchanged(name)]
+        changed = [name for name in names if name not in set(unchanged)]
+        for name in changed:
+            # What a changed function means for its callers shows only when they are followed into it.
+            if name not in self.judgements:
+                self._lift(name)
+            if self.judgements[name].verdict is not Verdict.EQUIVALENT:
+                callers = [other for other in unchanged if self._uses(other, name)]
+                unchanged = [other for other in unchanged if other not in callers]
+                changed += callers
+                for caller in callers:
+                    del self.judgements[caller]
+        self._spread_doubt()
+        return {name: self.judgements[name] for name in names}
+
+    def _is_unchanged(self, name: str) -> bool:
+        """Judge what needs no lifting, and say whether the function is the same in both."""
+        old, new = self.sides
+        if name not in old.hosts or name not in new.hosts:
+            reason = f"only the {'old' if name in old.hosts else 'new'} code has it"
+            self.judgements[name] = Judgement(Verdict.UNDECIDED, reason)
+        elif new.broken and not old.broken:
+            self.judgements[name] = judging.never_runs(new.broken)
+        elif _signature(old.hosts[name][0]) != _signature(new.hosts[name][0]):
+            self.judgements[name] = Judgement(Verdict.UNDECIDED, "its parameters have changed")
+        else:
+            before, after = (outline(s.module, self.versions, s.api, s.hosts[name][0]) for s in self.sides)
+            if before.tokens == after.tokens and before.is_telling and after.is_telling:
+                doubt = before.unmodelled and f"it depends on `{before.unmodelled[0]}`, which has no model"
+                self.judgements[name] = Judgement(Verdict.UNDECIDED, doubt) if doubt else _UNCHANGED
+                self.uses[name] = before.uses | after.uses
+                return True
+        return False
+
+    def _lift(self, name: str) -> None:
+        pair = _Pair(name, self.sides, self.versions, self.shapes)
+        self.judgements[name], self.uses[name] = pair.judge(), pair.relied_on
+
+    def _uses(self, user: str, used: str) -> bool:
+        """A method is used by those of its class that name it, and by whatever names its class."""
+        *owners, last = used.partition("#")[0].split(".")
+        uses = self.uses.get(user, ())
+        return user != used and (last in uses or any(owner in uses for owner in owners))
+
+    def _spread_doubt(self) -> None:
+        """A proof that took a part of the module as unchanged stands only if that part is proved too."""
+        doubtful = [
+            name for name, found in self.judgements.items() if found.verdict is not Verdict.EQUIVALENT
+        ]
+        for cause in doubtful:
+            for name, judgement in self.judgements.items():
+                if judgement.verdict is Verdict.EQUIVALENT and self._uses(name, cause):
+                    reason = f"it depends on `{cause}`, which is not proved"
+                    self.judgements[name] = replace(judgement, verdict=Verdict.UNDECIDED, reason=reason)
+                    doubtful.append(name)
 
 
 def verify_modules(
@@ -98,47 +171,9 @@ def verify_modules(
 ) -> list[FunctionResult]:
     """A verdict for each function and method, matched by qualified name, and for the module's own code."""
     versions = load_versions(library, old_version, new_version, assume_float)
-    modules = [_module(tree, api) for tree, api in ((old_tree, versions.old), (new_tree, versions.new))]
-    hosts: list[dict[str, tuple[Host, ast.ClassDef | None]]] = [dict(module.functions) for module in modules]
-    if _has_code(old_tree) or _has_code(new_tree):
-        hosts = [{MODULE: (module.tree, None), **found} for module, found in zip(modules, hosts, strict=True)]
-    broken = None if _missing_import(old_tree, versions.old) else _missing_import(new_tree, versions.new)
-    judgements: dict[str, Judgement] = {}
-    reliance: dict[str, set[str]] = {}
-    for name in hosts[1] | hosts[0]:
-        if name not in hosts[0] or name not in hosts[1]:
-            side = "old" if name in hosts[0] else "new"
-            judgements[name] = Judgement(Verdict.UNDECIDED, f"only the {side} code has it")
-        elif broken:
-            judgements[name] = judging.never_runs(broken)
-        elif _signature(hosts[0][name][0]) != _signature(hosts[1][name][0]):
-            judgements[name] = Judgement(Verdict.UNDECIDED, "its parameters have changed")
-        else:
-            pair = _Pair(versions, shapes or {})
-            old = pair.program(modules[0], versions.old, *hosts[0][name])
-            judgements[name] = pair.judge(old, pair.program(modules[1], versions.new, *hosts[1][name]))
-            reliance[name] = pair.relied_on
-    _spread_doubt(judgements, reliance)
-    lines = {name: host.lineno for name, (host, _) in hosts[1].items() if isinstance(host, FunctionNode)}
-    return [
-        FunctionResult(path, name, lines.get(name, 1), judgement) for name, judgement in judgements.items()
-    ]
-
-
-def _module(tree: ast.Module, api: Api) -> Module:
-    def provides(module: str, name: str) -> bool | None:
-        return api.has(f"{module}.{name}") if api.owns(module) else None
-
-    return Module(tree, Scopes(tree, provides))
-
-
-def _spread_doubt(judgements: dict[str, Judgement], reliance: Mapping[str, set[str]]) -> None:
-    """A proof that took another part of the module as unchanged stands only if that part is proved too."""
-    doubtful = [name for name, judgement in judgements.items() if judgement.verdict is not Verdict.EQUIVALENT]
-    for cause in doubtful:
-        parts = set(cause.partition("#")[0].split("."))
-        for name, relied_on in reliance.items():
-            if judgements[name].verdict is Verdict.EQUIVALENT and parts & relied_on:
-                reason = f"it depends on `{cause}`, which is not proved"
-                judgements[name] = replace(judgements[name], verdict=Verdict.UNDECIDED, reason=reason)
-                doubtful.append(name)
+    sides = [_Side(old_tree, versions.old), _Side(new_tree, versions.new)]
+    has_code = _has_code(old_tree) or _has_code(new_tree)
+    names = [name for name in sides[1].hosts | sides[0].hosts if has_code or name != MODULE]
+    lines = {name: node.lineno for name, (node, _) in sides[1].module.functions.items()}
+    judgements = _Modules(sides, versions, shapes or {}).judge(names)
+    return [FunctionResult(path, name, lines.get(name, 1), found) for name, found in judgements.items()]

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from codemods.shapes import handles
 from codemods.shapes.context import Choice
-from codemods.shapes.values import SCALARS, Tensor, Value
+from codemods.shapes.values import SCALARS, Tensor, Value, leaves
 from codemods.syntax.scopes import Scopes
 from codemods.verifying.lifting.entry import Lifter
 from codemods.verifying.lifting.machine import OutOfBudget
 from codemods.verifying.lifting.module import Module
-from codemods.verifying.proof import FAILURES, leaves
+from codemods.verifying.proof import FAILURES
 from codemods.verifying.versions import load_versions
 from codemods.verifying.witnesses import concrete
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from codemods.shapes import handles
 from codemods.shapes.context import Choice, InferenceContext, ShapeError, cases, narrow
 from codemods.shapes.terms import Term, reachable, term
-from codemods.shapes.values import Tensor, Value, term_of
+from codemods.shapes.values import Tensor, Value, leaves, term_of
 from codemods.verifying.lifting.entry import Outcome
 from codemods.verifying.lifting.machine import OutOfBudget, Raised
 
@@ -38,12 +38,6 @@ class Proof:
     first: Attempt | None = None
     obstacle: str = ""
     arms: dict[tuple[int | None, bool], bool] = field(default_factory=dict)
-
-
-def leaves(value: Value) -> list[Value]:
-    if isinstance(value, dict):
-        value = list(value.values())
-    return [leaf for item in value for leaf in leaves(item)] if isinstance(value, list | tuple) else [value]
 
 
 def _structured(value: Value, leaf: Callable[[Value], Term]) -> Term:
@@ -118,7 +112,8 @@ def prove(old: Program, new: Program, context: InferenceContext, goal: Goal, mos
             if given is wanted and not tried.new_context.learned:
                 succeeded = True
                 continue
-            split = depth < _DEEPEST and next(
+            is_hopeless = depth == _DEEPEST or (depth == 0 and _rests_on_unmodelled(wanted, given))
+            split = not is_hopeless and next(
                 filter(None, map(_cases, _questions(tried, wanted, given))), None
             )
         if not split:
@@ -139,6 +134,10 @@ def _concluded(proof: Proof, succeeded: bool) -> Proof:
     elif succeeded:
         proof.holds, proof.obstacle = True, ""
     return proof
+
+
+def _rests_on_unmodelled(wanted: Term, given: Term | None) -> bool:
+    return any(key.op == "unmodelled" for key in reachable(wanted, given or wanted))
 
 
 def _cases(question: Value) -> tuple[Choice[Value], list[frozenset[Value]]] | None:

@@ -13,7 +13,7 @@ from inspect import Parameter, signature
 from codemods.libraries.registry import Api, has_models
 from codemods.shapes.context import InferenceContext, ShapeError, current
 from codemods.shapes.terms import Term, ordered, reachable, term
-from codemods.shapes.values import Fields, Many, Named, Tensor, Unknown, Value, term_of
+from codemods.shapes.values import Fields, Many, Named, Tensor, Unknown, Value, leaves, term_of
 from codemods.syntax.scopes import Scopes
 from codemods.verdicts import Judgement, Verdict
 from codemods.verifying import judging
@@ -21,7 +21,7 @@ from codemods.verifying.facts import Facts, Surroundings
 from codemods.verifying.lifting.entry import Lifter, Outcome
 from codemods.verifying.lifting.machine import Visit
 from codemods.verifying.lifting.module import Module
-from codemods.verifying.proof import Goal, Program, Proof, leaves, prove, same_types, same_values
+from codemods.verifying.proof import Goal, Program, Proof, prove, same_types, same_values
 from codemods.verifying.versions import Versions, load_versions, refuses
 from codemods.verifying.witnesses import Found, Search
 

@@ -18,7 +18,7 @@ from codemods.shapes.terms import term
 from codemods.shapes.values import SCALARS, Many, Real, Tensor, Unknown, Value, describe, kind, unknown_tensor
 from codemods.verdicts import Witness
 from codemods.verifying.lifting.machine import OutOfBudget
-from codemods.verifying.proof import FAILURES, Attempt, Program, attempt, leaves, settle
+from codemods.verifying.proof import FAILURES, Attempt, Program, attempt, settle
 
 _DTYPES = ("float32", "int32", "float64", "int64", "uint8", "bool", "complex64", "float16")
 _RANKS = (1, 2, 3, 4, 0, 5)
@@ -101,7 +101,7 @@ class Search:
             if found and (agreed or self.valid >= _ENOUGH_TO_CALL_ALWAYS):
                 break
         # A call without a model may reject these very inputs: then only a difference on all inputs counts.
-        if found is None or (agreed and found.old.run.unmodelled):
+        if found is None or (agreed and found.old.run.may_reject_inputs):
             return None
         found, inputs = self._smallest(found, inputs)
         with found.context.active():

@@ -8,7 +8,7 @@ from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.shapes.context import START, ShapeError, Undetermined, current
 from codemods.shapes.terms import Term, term
-from codemods.shapes.values import Layer, Named, Tensor, Unknown, Value, term_of
+from codemods.shapes.values import Layer, Named, Symbolic, Tensor, Unknown, Value, leaves, term_of
 from codemods.verifying.lifting import names, python_library
 from codemods.verifying.lifting.branches import never_reached
 from codemods.verifying.lifting.joins import join_exits
@@ -26,7 +26,7 @@ from codemods.verifying.lifting.machine import (
     Raised,
 )
 from codemods.verifying.lifting.module import statements
-from codemods.verifying.lifting.operators import forced, storage, unmodelled_member
+from codemods.verifying.lifting.operators import forced, storage, unmodelled_member, write_into
 from codemods.verifying.versions import refuses
 
 SPREAD = "*"  # starts the keyword that carries arguments of unknown number
@@ -77,7 +77,7 @@ def _call_model(
     values, options = [run.frozen(a) for a in arguments], {k: run.frozen(v) for k, v in keywords.items()}
     run.spend(4)
     if run.guarded:  # a failure is caught, so when the call fails matters as much as what it gives
-        run.effect(identity or model, term_of(values), term_of(options))
+        run.effect(identity or run.api.core(model), term_of(values), term_of(options))
     return run.thawed(run.caller.call(model, values, options, identity))
 
 
@@ -101,6 +101,8 @@ def _call_named(
             )
         return _opaque(run, _label(callee), callee.term, arguments, keywords)
     run.unmodelled.append(name)
+    given = leaves(run.frozen([*arguments, *keywords.values()]))
+    run.may_reject_inputs |= any(isinstance(value, Tensor | Symbolic) for value in given)
     identity = run.versions.object_term(api, name, called=True)
     signature = api.snapshot.signature(name) if api.snapshot and not is_spread else None
     with suppress(TypeError):
@@ -117,7 +119,11 @@ def _call_tensor_method(
     model, operands = run.api.member(member.name), [member.receiver, *arguments]
     if model and not is_spread:
         with suppress(Unmodelled):
-            return _call_model(run, model, operands, keywords)
+            result = _call_model(run, model, operands, keywords)
+            is_in_place = (
+                run.api.library.mutable and member.name.endswith("_") and not member.name.endswith("__")
+            )
+            return write_into(run, member.receiver, result) if is_in_place else result
     result = unmodelled_member(run, member.name, [*operands, dict(keywords)])
     if member.name.endswith("_") or member.name == "resize":
         names.forget(run, member.receiver)
@@ -238,6 +244,8 @@ def escape(run: Machine, value: Value) -> Term:
             return applied.term if applied is value else term_of(applied)
         case Tensor():
             run.escaped.append(value)
+            if run.api.library.mutable:
+                run.written.add(value.storage)
             is_own = not run.api.library.mutable or storage(value) in (value.term, None)
             return value.term if is_own else term("stored in", value.term, value.storage)
     return term_of(value)

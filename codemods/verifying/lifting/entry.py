@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from codemods.libraries.arguments import Unmodelled
 from codemods.shapes import handles
 from codemods.shapes.context import START, ShapeError, Undetermined, current
 from codemods.shapes.terms import Term, term
@@ -45,9 +46,13 @@ class Lifter(Machine):
             return self.thawed(self.given[node])
         self.spend()
         if self.visits is None:
-            return self._attempt(node)
+            return expressions.evaluate(self, node)
         try:
-            value = self.opaque("a call that fails", id(node)) if node in self.failed else self._attempt(node)
+            value = (
+                self.opaque("a call that fails", id(node))
+                if node in self.failed
+                else expressions.evaluate(self, node)
+            )
         except ShapeError:
             self.failed.add(node)
             value = self.opaque("a call that fails", id(node))
@@ -55,12 +60,6 @@ class Lifter(Machine):
         known = dict(context.known) if self.guarded else context.known
         self.visits.setdefault(node, []).append(Visit(self.frozen(value), known, context.epoch))
         return value
-
-    def _attempt(self, node: ast.expr) -> Value:
-        try:
-            return expressions.evaluate(self, node)
-        except Undetermined as open_point:
-            raise OutOfBudget from open_point
 
     def execute(self, block: Sequence[ast.stmt]) -> None:
         for node in block:
@@ -90,7 +89,7 @@ class Lifter(Machine):
             else:
                 value = self.evaluate(host)
             return Outcome(self._result(value), self.variables[EFFECTS], self)
-        except (RecursionError, Undetermined) as error:
+        except (RecursionError, Undetermined, Unmodelled) as error:
             raise OutOfBudget from error
         except Left:
             raise Raised from None
@@ -122,6 +121,8 @@ class Lifter(Machine):
         if owner and isinstance(node, FunctionNode) and not any(map(_changes_receiver, node.decorator_list)):
             receiver = self._instance(owner, node)
         if self.visits is None:
+            for name in self.module.annotation_names(node):
+                names.named(self, name)
             outside = [*calls.defaults_of(node.args).values(), *getattr(node, "decorator_list", ())]
             for part in outside:
                 self.effect(names.apart(self, lambda part=part: self.escape(self.evaluate(part))))  # type: ignore[misc]

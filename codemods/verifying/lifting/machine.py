@@ -3,7 +3,7 @@
 import ast
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from codemods.libraries.calling import Caller
@@ -124,6 +124,8 @@ class Machine(ABC):
         self.stored: dict[tuple[Term, str, Term], Value] = {}
         self.labels: dict[Term, str] = {}
         self.unmodelled: list[str] = []
+        self.may_reject_inputs = False  # a call without a model was given something that depends on them
+        self.written: set[Term | None] = set()  # memory that may have been written to
         self.relied_on: set[str] = set()
         self.escaped: list[Tensor] = []
         self.arms: dict[tuple[int | None, bool], bool] = {}  # whether each branch was seen to succeed
@@ -185,7 +187,9 @@ class Machine(ABC):
         return made
 
     def content(self, value: Value) -> Value:
-        """What a box holds now; any other value as it is."""
+        """What a box holds now, or a constant that may have been written to; any other value as it is."""
+        if isinstance(value, Tensor) and value.op == "Const" and value.storage in self.written:
+            return replace(value, term=term("written", value.term), op="Input", value=None)
         if not isinstance(value, Box):
             return value
         content = self._variables.get(value, Escaped(term("lost")))

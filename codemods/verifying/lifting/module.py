@@ -8,6 +8,7 @@ from functools import cached_property
 from codemods.syntax.scopes import Scopes
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+MODULE = "<module>"  # stands for the code outside functions
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 
@@ -66,6 +67,23 @@ class Module:
 
         collect(self.tree, "")
         return found
+
+    @cached_property
+    def plain_functions(self) -> frozenset[str]:
+        """The names that only `def` binds at the top."""
+        names = self.scopes.module.names
+        return frozenset(name for name in names if all(isinstance(b.node, FunctionNode) for b in names[name]))
+
+    def annotation_names(self, function: FunctionNode | ast.Lambda) -> list[str]:
+        """The dotted names that defining the function looks up for its annotations."""
+        if any(
+            b.imported == "__future__.annotations" for b in self.scopes.module.names.get("annotations", ())
+        ):
+            return []
+        annotations = [getattr(part, "annotation", None) for part in ast.iter_child_nodes(function.args)]
+        roots = filter(None, [*annotations, getattr(function, "returns", None)])
+        parts = (part for root in roots for part in ast.walk(root) if isinstance(part, ast.Attribute))
+        return [name for part in parts if (name := self.scopes.qualified(part))]
 
     def method(self, owner: ast.ClassDef, name: str, inherited: bool = True) -> FunctionNode | None:
         """The plain method of that name, in the class or in a base class of this module."""

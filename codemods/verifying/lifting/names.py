@@ -11,12 +11,12 @@ from codemods.shapes.handles import ShapeHandle
 from codemods.shapes.terms import term
 from codemods.shapes.values import DTypeName, Fields, Layer, Many, Named, Tensor, Unknown, Value, term_of
 from codemods.verifying.lifting.machine import EFFECTS, Box, Frame, Function, Instance, Machine, Member
-from codemods.verifying.lifting.module import FunctionNode
+from codemods.verifying.lifting.module import MODULE, FunctionNode
 from codemods.verifying.lifting.operators import is_tensor, unmodelled_member
 from codemods.verifying.lifting.python_library import CONSTANTS
 
 # A member that these have too says nothing about an unknown receiver.
-_PYTHON_MEMBERS = frozenset(name for kind in (list, dict, set, str, int) for name in dir(kind))
+PYTHON_MEMBERS = frozenset(name for kind in (list, dict, set, str, int) for name in dir(kind))
 
 
 def named(run: Machine, name: str) -> Value:
@@ -44,7 +44,7 @@ def load(run: Machine, node: ast.Name) -> Value:
     if "." in node.id:
         return named(run, node.id)
     if _is_shared(run, node.id):
-        run.relied_on.add("<module>")
+        run.relied_on.add(MODULE)
         return run.read(f"the shared variable `{node.id}`", node.id)
     frame: Frame | None = run.frame
     while frame:
@@ -58,13 +58,13 @@ def load(run: Machine, node: ast.Name) -> Value:
             if binding.scope.node is run.module.tree:
                 return Function(binding.node, None)
         case [binding] if isinstance(binding.node, FunctionNode | ast.ClassDef):
-            run.relied_on.add(node.id)
+            run.relied_on.update((node.id, MODULE) if isinstance(binding.node, ast.ClassDef) else (node.id,))
             return Named(node.id, term("global", node.id))
         case [binding] if isinstance(binding.node, ast.Assign | ast.AnnAssign) and binding.node.value:
             targets = getattr(binding.node, "targets", None) or [getattr(binding.node, "target", None)]
             if binding.target in targets and run.module.scopes.parent(binding.node) is run.module.tree:
                 return _constant(run, binding.node.value)
-    run.relied_on.update((node.id, "<module>"))
+    run.relied_on.update((node.id, MODULE))
     return run.read(f"the variable `{node.id}`", node.id)
 
 
@@ -136,7 +136,7 @@ def attribute(run: Machine, receiver: Value, name: str, called: bool = False) ->
 
 def is_member_of_tensor(run: Machine, receiver: Value, name: str) -> bool:
     """Whether to take `receiver.name` for a tensor's member. An unknown that has one is a tensor."""
-    if not isinstance(receiver, Tensor | Unknown) or (name in _PYTHON_MEMBERS and not is_tensor(receiver)):
+    if not isinstance(receiver, Tensor | Unknown) or (name in PYTHON_MEMBERS and not is_tensor(receiver)):
         return False
     old, full = run.versions.old, f"{run.api.library.tensor}.{name}"
     return bool(run.api.member(name) or old.member(name) or (run.visits is None and old.has(full)))

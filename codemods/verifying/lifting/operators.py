@@ -50,11 +50,9 @@ def unmodelled_member(run: Machine, name: str, arguments: Sequence[Value]) -> Un
     """A tensor's method that has no model here. It may differ between the versions."""
     full = f"{run.api.library.tensor}.{name}"
     run.unmodelled.append(full)
-    identity = run.versions.object_term(run.api, full, called=True)
-    version = run.api.tested if identity.op != "kept" else None
-    return run.opaque(
-        f"`{full}`, which has no model for this use", full, version, *map(run.escape, arguments)
-    )
+    run.may_reject_inputs = True
+    identity = term("unmodelled", full, run.api.tested) if run.versions.old is not run.versions.new else full
+    return run.opaque(f"`{full}`, which has no model for this use", identity, *map(run.escape, arguments))
 
 
 def apply_member(run: Machine, name: str, operands: Sequence[Value]) -> Value:
@@ -73,7 +71,8 @@ def _weight(value: Value) -> int:
 
 def postponed(run: Machine, name: str, operands: tuple[Value, ...]) -> Value:
     """An operator on unknowns. Its term names the model, which applies if they turn out to be tensors."""
-    meaning = run.api.member(name) or run.api.tested
+    model = run.api.member(name)
+    meaning = run.api.core(model) if model else run.api.tested
     result = Unknown(term(name, meaning, *map(run.identify, operands), current().epoch), (name, operands))
     return result if _weight(result) <= _MOST_POSTPONED else forced(run, result, Unknown(result.term))
 
@@ -224,9 +223,16 @@ def in_place(run: Machine, name: str, target: Value, operand: Value) -> Value:
         run.effect(name, target.term, run.identify(operand))
         return result
     if isinstance(target, Tensor | Unknown) and run.api.library.mutable:
-        if isinstance(result, Tensor):
-            result = _written_into(run.caller.reader.tensor(target), result)
-        run.effect(name, storage(target), run.identify(forced(run, result)))
+        return write_into(run, target, result)
+    return result
+
+
+def write_into(run: Machine, target: Tensor | Unknown, result: Value) -> Value:
+    """Store a result in a tensor's memory."""
+    if isinstance(result, Tensor):
+        result = _written_into(run.caller.reader.tensor(target), result)
+    run.written.add(storage(target))
+    run.effect("write", storage(target), run.identify(forced(run, result)))
     return result
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from codemods.libraries.arguments import listed, note_role
+from codemods.libraries.arguments import Unmodelled, listed, note_role
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import ShapeError, Undetermined, current
 from codemods.shapes.dimensions import DimensionHandle
@@ -26,7 +26,7 @@ def items(run: Machine, value: Value) -> Sequence[Value] | Many:
         case Tensor() | Unknown() if is_tensor(value):
             try:
                 return joining.unpack(run.caller.reader.tensor(value))
-            except (Undetermined, ShapeError):
+            except (Undetermined, Unmodelled, ShapeError):
                 pass
         case Unknown():
             return listed(value)
