@@ -1,0 +1,287 @@
+"""Reductions, norms, scans and sorting."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from codemods.libraries.library import Model
+from codemods.libraries.models.tensorflow import V1, V2, V15, in_math, model
+from codemods.libraries.models.tensorflow.operands import across_versions, either, needed, tensor
+from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Ints, Operand, Text
+from codemods.shapes import handles
+from codemods.shapes.context import narrow, require
+from codemods.shapes.dimensions import Dim
+from codemods.shapes.dtypes import BOOL, FLOATS, INEXACT, INTEGERS, NUMBERS, REALS
+from codemods.shapes.graph import build
+from codemods.shapes.ops import elementwise as e
+from codemods.shapes.ops import neural, reductions
+from codemods.shapes.values import Fields, Tensor, Value
+
+Axes = Sequence[Dim] | None
+Reduction = Callable[[Tensor, Axes, bool], Tensor]
+
+
+def _register(name: str, function: Reduction, dtypes: frozenset[str], renamed: bool = True) -> None:
+    def late(
+        input_tensor: Tensor, axis: Ints | None = None, keepdims: Flag = False, name: Ignored = None
+    ) -> Tensor:
+        narrow(input_tensor.dtype, dtypes)
+        return function(input_tensor, axis, keepdims)
+
+    def middle(
+        input_tensor: Tensor,
+        axis: Ints | None = None,
+        keepdims: Flag = False,
+        name: Ignored = None,
+        reduction_indices: Ints | None = None,
+        keep_dims: Flag = False,
+    ) -> Tensor:
+        return late(input_tensor, either(axis, reduction_indices), keepdims or keep_dims)
+
+    def early(
+        input_tensor: Tensor,
+        axis: Ints | None = None,
+        keep_dims: Flag = False,
+        name: Ignored = None,
+        reduction_indices: Ints | None = None,
+    ) -> Tensor:
+        return late(input_tensor, either(axis, reduction_indices), keep_dims)
+
+    model(in_math(name), until=V1)(early)
+    model(in_math(name), since=V15, until=V15)(middle if renamed else late)
+    model(in_math(name), since=V2)(late)
+
+
+def _variance(x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
+    return neural.moments(x, axes, keepdims)[1]
+
+
+for _op, _dtypes in {
+    "Sum": NUMBERS,
+    "Prod": NUMBERS,
+    "Mean": NUMBERS,
+    "Max": REALS,
+    "Min": REALS,
+    "All": BOOL,
+    "Any": BOOL,
+    "LogSumExp": FLOATS,
+}.items():
+    _register(f"reduce_{_op.lower()}", partial(reductions.reduce, _op), _dtypes)
+_register("reduce_variance", _variance, FLOATS, renamed=False)
+_register("reduce_std", lambda *arguments: e.sqrt(_variance(*arguments)), FLOATS, renamed=False)
+
+
+@model("math.count_nonzero", since=V2)
+def count_nonzero(
+    input: Tensor,
+    axis: Ints | None = None,
+    keepdims: Flag = False,
+    dtype: Dtype = "int64",
+    name: Ignored = None,
+) -> Tensor:
+    flags = e.cast(e.compare("!=", input, e.like(0, input)), "int64")
+    return e.cast(reductions.reduce("Sum", flags, axis, keepdims), dtype)
+
+
+@model(in_math("count_nonzero"), until=V15)
+def count_nonzero_1(
+    input_tensor: Tensor | None = None,
+    axis: Ints | None = None,
+    keepdims: Flag = False,
+    dtype: Dtype = "int64",
+    name: Ignored = None,
+    reduction_indices: Ints | None = None,
+    keep_dims: Flag = False,
+    input: Tensor | None = None,
+) -> Tensor:
+    return count_nonzero(
+        needed(input_tensor, input), either(axis, reduction_indices), keepdims or keep_dims, dtype
+    )
+
+
+def _register_extreme(word: str) -> None:
+    def late(
+        input: Tensor, axis: Int | None = None, output_type: Dtype = "int64", name: Ignored = None
+    ) -> Tensor:
+        narrow(output_type, INTEGERS)
+        return reductions.arg_extreme(
+            f"Arg{word.title()}", input, 0 if axis is None else axis, False, output_type
+        )
+
+    def early(
+        input: Tensor,
+        axis: Int | None = None,
+        name: Ignored = None,
+        dimension: Int | None = None,
+        output_type: Dtype = "int64",
+    ) -> Tensor:
+        narrow(input.dtype, REALS)
+        return late(input, either(axis, dimension), output_type)
+
+    def raw(input: Tensor, dimension: Int, output_type: Dtype = "int64", name: Ignored = None) -> Tensor:
+        return early(input, dimension, output_type=output_type)
+
+    def early_raw(input: Tensor, dimension: Int, name: Ignored = None) -> Tensor:
+        return early(input, dimension)
+
+    model(in_math(f"arg{word}"), since=V2)(late)
+    model(in_math(f"arg{word}"), until=V15)(early)
+    model(f"arg_{word}", since=V15)(raw)
+    model(f"arg_{word}", until=V1)(early_raw)
+
+
+_register_extreme("max")
+_register_extreme("min")
+
+
+def _scan(op: str) -> Model:
+    def call(
+        x: Tensor, axis: Int = 0, exclusive: Flag = False, reverse: Flag = False, name: Ignored = None
+    ) -> Tensor:
+        narrow(x.dtype, NUMBERS)
+        return reductions.scan(op, x, axis, exclusive, reverse)
+
+    return call
+
+
+model(in_math("cumsum"))(_scan("Cumsum"))
+model(in_math("cumprod"))(_scan("Cumprod"))
+
+
+def _descends(direction: str) -> bool:
+    require(direction in ("ASCENDING", "DESCENDING"), "the direction is not known")
+    return direction == "DESCENDING"
+
+
+@model("sort contrib.framework.sort")
+def sort(values: Tensor, axis: Int = -1, direction: Text = "ASCENDING", name: Ignored = None) -> Tensor:
+    narrow(values.dtype, REALS)
+    return reductions.sort(values, axis, _descends(direction))
+
+
+@model("argsort contrib.framework.argsort")
+def argsort(
+    values: Tensor,
+    axis: Int = -1,
+    direction: Text = "ASCENDING",
+    stable: Ignored = False,
+    name: Ignored = None,
+) -> Tensor:
+    narrow(values.dtype, REALS)
+    return reductions.argsort(values, axis, _descends(direction), "int32")
+
+
+@model("nn.top_k math.top_k", since=V2)
+def top_k(
+    input: Tensor, k: Int = 1, sorted: Flag = True, index_type: Dtype = "int32", name: Ignored = None
+) -> Value:
+    narrow(input.dtype, REALS)
+    values, indices = reductions.top_k(input, k, -1, True, sorted, index_type)
+    return Fields(values=values, indices=indices)
+
+
+@model("nn.top_k math.top_k", until=V15)
+def top_k_1(input: Tensor, k: Int = 1, sorted: Flag = True, name: Ignored = None) -> Value:
+    return top_k(input, k, sorted)
+
+
+@model("nn.in_top_k math.in_top_k", since=V2)
+def in_top_k(targets: Tensor, predictions: Tensor, k: Int, name: Ignored = None) -> Tensor:
+    narrow(predictions.dtype, {"float32"}, "the predictions must be float32")
+    narrow(targets.dtype, {"int32", "int64"}, "the targets must be integers")
+    rows = handles.subshape(handles.with_rank(predictions.shape, 2), 0, 1)
+    return build("InTopK", [predictions, targets], "bool", handles.merge(rows, targets.shape), k)
+
+
+@model("nn.in_top_k math.in_top_k", until=V15)
+def in_top_k_1(predictions: Tensor, targets: Tensor, k: Int, name: Ignored = None) -> Tensor:
+    return in_top_k(targets, predictions, k)
+
+
+@across_versions
+def _norm(x: Tensor, order: Value, axes: Axes, keepdims: bool) -> Tensor:
+    narrow(x.dtype, INEXACT)
+    of_matrices = axes is not None and len(axes) == 2
+    require(axes is None or len(axes) <= 2, "a norm has one or two axes")
+    require(order != "fro" or of_matrices, "the Frobenius norm needs two axes")
+    if order in ("euclidean", "fro") or (order == 2 and not of_matrices):
+        return e.sqrt(reductions.reduce("Sum", e.multiply(x, e.conjugate(x)), axes, keepdims))
+    return reductions.reduce("Norm", x, axes, keepdims, order, axes)
+
+
+@model("norm linalg.norm", since=V2)
+def norm(
+    tensor: Tensor,
+    ord: Value = "euclidean",
+    axis: Ints | None = None,
+    keepdims: Flag = False,
+    name: Ignored = None,
+) -> Tensor:
+    return _norm(tensor, ord, axis, keepdims)
+
+
+@model("norm linalg.norm", until=V15)
+def norm_1(
+    tensor: Tensor,
+    ord: Value = "euclidean",
+    axis: Ints | None = None,
+    keepdims: Flag = False,
+    name: Ignored = None,
+    keep_dims: Flag = False,
+) -> Tensor:
+    return _norm(tensor, ord, axis, keepdims or keep_dims)
+
+
+@model("nn.moments", since=V2)
+def moments(
+    x: Tensor, axes: Ints | None, shift: Ignored = None, keepdims: Flag = False, name: Ignored = None
+) -> Value:
+    """The shift only steadies the arithmetic."""
+    narrow(x.dtype, NUMBERS)
+    return neural.moments(x, axes, keepdims)
+
+
+@model("nn.moments", until=V15)
+def moments_1(
+    x: Tensor,
+    axes: Ints | None,
+    shift: Ignored = None,
+    name: Ignored = None,
+    keep_dims: Flag = False,
+    keepdims: Flag = False,
+) -> Value:
+    return moments(x, axes, shift, keep_dims or keepdims)
+
+
+def _unit(x: Tensor, axes: Axes, epsilon: Operand) -> Tensor:
+    narrow(x.dtype, FLOATS)
+    squares = reductions.reduce("Sum", e.square(x), axes, True)
+    return e.divide(x, e.sqrt(e.maximum(squares, tensor(epsilon, x.dtype))))
+
+
+@model("nn.l2_normalize math.l2_normalize linalg.l2_normalize", since=V15)
+def l2_normalize(
+    x: Tensor,
+    axis: Ints | None = None,
+    epsilon: Operand = 1e-12,
+    name: Ignored = None,
+    dim: Ints | None = None,
+) -> Tensor:
+    return _unit(x, either(axis, dim), epsilon)
+
+
+@model("nn.l2_normalize", until=V1)
+def l2_normalize_0(x: Tensor, dim: Ints | None, epsilon: Operand = 1e-12, name: Ignored = None) -> Tensor:
+    return _unit(x, dim, epsilon)
+
+
+@model("nn.l2_loss")
+def l2_loss(t: Tensor, name: Ignored = None) -> Tensor:
+    narrow(t.dtype, FLOATS)
+    return e.multiply(reductions.reduce("Sum", e.square(t), None, False), e.like(0.5, t))
+
+
+@model("clip_by_norm")
+def clip_by_norm(t: Tensor, clip_norm: Operand, axes: Ints | None = None, name: Ignored = None) -> Tensor:
+    narrow(t.dtype, FLOATS)
+    limit, length = tensor(clip_norm, t.dtype), e.sqrt(reductions.reduce("Sum", e.square(t), axes, True))
+    return e.divide(e.multiply(t, limit), e.maximum(length, limit))
