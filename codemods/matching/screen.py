@@ -21,6 +21,7 @@ from codemods.matching.screen_lexing import (
     dotted,
     imported_names,
     last_name,
+    variable_offsets,
     with_lf,
 )
 
@@ -86,15 +87,15 @@ class Screening:
 
     def _imports(self, root: str) -> Iterator[int]:
         """Bind the aliases that imports make, and yield where an import or a string may itself be a site."""
-        for found in _root_finder(root).finditer(self.data):
-            start = found.start()
+        word = root.encode()
+        for start in variable_offsets(self.data, word):
             before = self._before(start)
             is_string = before.endswith((b'"', b"'"))
             if not (is_string or before.rstrip(b" \t\f\\\n").endswith((b"import", b"from", b","))):
                 continue
             line = before.rpartition(b"\n")[2].rpartition(b";")[2].lstrip()
-            tail = _IMPORT_TAIL.match(self.data, found.end())
-            if not tail or (line.startswith(b"from ") and b" import " in line):
+            is_foreign = line.startswith(b">>> ") or (line.startswith(b"from ") and b" import " in line)
+            if is_foreign or not (tail := _IMPORT_TAIL.match(self.data, start + len(word))):
                 continue
             name = root + dotted(tail[1])
             if is_string:
@@ -102,17 +103,20 @@ class Screening:
             elif tail[3] is None:
                 if not (b"import" in line or b"\\\n" in before):
                     continue
-                self._bind(tail[2] or found[0], name if tail[2] else root)
-                is_suspect = self.index.profile(name).always
+                self._bind(tail[2] or word, name if tail[2] else root)
+                is_suspect = self._is_suspect_import(name)
             else:
                 names = [(f"{name}.{member}", alias) for member, alias in imported_names(tail[3])]
                 for full, alias in names:
                     self._bind(alias, full)
-                is_suspect = any(alias == b"*" or self.index.profile(full).always for full, alias in names)
+                is_suspect = any(alias == b"*" or self._is_suspect_import(full) for full, alias in names)
             if not is_string:
                 self.imported[start] = root
             if is_suspect:
                 yield start
+
+    def _is_suspect_import(self, name: str) -> bool:
+        return "._" in name or self.index.profile(name).always
 
     def _string(self, start: int, before: bytes, name: str) -> bool:
         """`np = importorskip("numpy")` is an import, and `mock.patch("numpy.product")` may be a site."""
@@ -128,9 +132,8 @@ class Screening:
 
     def _suspect_uses(self, alias: bytes, name: str) -> Iterator[int]:
         data, known = self.data, _known_shapes(self.index.profile, name)
-        # Nearly all of a run's uses pass through these two lines, so they stay out of the interpreter's loop.
-        starts = map(re.Match.start, _finder(alias).finditer(data))
-        uses = list(filter(None, map(_USE.match, repeat(data), starts)))
+        # Nearly all of a run's uses pass through this line, so they stay out of the interpreter's loop.
+        uses = list(filter(None, map(_USE.match, repeat(data), variable_offsets(data, alias))))
         self._uses.append((name, uses))
         for use, shape in zip(uses, map(re.Match.groups, uses), strict=True):
             if shape not in known:
@@ -165,7 +168,10 @@ class Screening:
         data, start, is_argument = self.data, use.start(), use[_ARGUMENT] is not None
         if is_argument and (data[start - 1] == ord("=") or data[start - 2 : start] == b", "):
             return False  # By far the commonest: `dtype=np.float32)`.
-        before, name = self._before(start), name + dotted(use[_CHAIN])
+        before = self._before(start)
+        if not before.rstrip().endswith((b"=", b"(", b"\\")) and b"#" not in before:
+            return False
+        name += dotted(use[_CHAIN])
         is_first_of_several = is_argument and use[_ARGUMENT].endswith(b",")
         for alias in () if is_first_of_several else assigned_to(before.rstrip(b" \t\\\n(")):
             self._bind(alias, name)
@@ -191,11 +197,11 @@ class Screening:
         return {use.end(_CHAIN): (name, use[_CHAIN]) for name, uses in imported for use in uses}
 
     def _is_in_a_module(self, end: int) -> bool:
-        """`np.ptp` is a function and no method, whereas `array.ptp` may be one even if `array` is imported."""
+        """`np.ptp` is a function and no method, but `array.ptp` may be one even if `array` is imported."""
         if end not in self._chains_by_end:
             return False
         name, chain = self._chains_by_end[end]
-        return not self.index.profile((name + dotted(chain)).rpartition(".")[0]).is_open
+        return self.index.profile((name + dotted(chain)).rpartition(".")[0]).is_module
 
     def _members(self) -> Iterator[int]:
         for found in _member_finder(self.index.outline.members).finditer(self.data):
@@ -209,20 +215,6 @@ class Screening:
 def _is_suspect_call(data: bytes, start: int, profile: Profile) -> bool:
     shape = call_shape(data, start)
     return shape is None or profile.suspects(*shape)
-
-
-@lru_cache(maxsize=4096)
-def _finder(word: bytes) -> re.Pattern[bytes]:
-    """The word as a variable. The test of what precedes comes last, so that the search is for a literal."""
-    escaped = re.escape(word)
-    return re.compile(rb"%s(?<![\w.]%s)(?![\w\x80-\xff])" % (escaped, escaped))
-
-
-@lru_cache(maxsize=64)
-def _root_finder(root: str) -> re.Pattern[bytes]:
-    """A package where it may be imported or named in a string, and not in a doctest."""
-    word = re.escape(root.encode())
-    return re.compile(rb"""%s\b(?<=[\s,'"]%s)(?<!>>> import %s)(?<!>>> from %s)""" % ((word,) * 4))
 
 
 @lru_cache(maxsize=64)

@@ -16,7 +16,9 @@ from codemods.rulebook.rules import RuleFile
 
 # A line that goes on with a definition: indented further, blank, a comment, or a closing bracket.
 _INSIDE = rb"(?>(?:\n(?:\1[ \t].*+|[ \t]*+(?:[#)\]].*+)?(?=\n)))*)"
-_FUNCTION = re.compile(rb"\n([ \t]*+)(?>(?:@.*+%s\n\1)*)(?:async )?def (\w++).*+%s" % (_INSIDE, _INSIDE))
+_FUNCTION = rb"\n([ \t]*+)(?>(?:@.*+%s\n\1)*)(?:async )?def (\w++).*+%s" % (_INSIDE, _INSIDE)
+_TABLE = rb"\n\w[^\n#]*= [\[{](?P<items>(?>(?:\n(?:[ \t#].*+|(?=\n)))+))(?=\n[\]}]\n)"
+_BLOCK = re.compile(_FUNCTION + b"|" + _TABLE)
 
 
 def has_no_site(data: bytes, kept: Sequence[int], files: Sequence[RuleFile], options: Options) -> bool:
@@ -29,22 +31,31 @@ def has_no_site(data: bytes, kept: Sequence[int], files: Sequence[RuleFile], opt
 
 
 def skeleton(data: bytes, kept: Sequence[int]) -> bytes:
-    """The code less each function that holds none of the offsets and rebinds no global.
+    """The code less each function, and the items of each long table, that hold none of the offsets.
 
     Indentation tells where a function ends. If that misleads, a bracket stays open and nothing parses.
     """
     masked = bytearray(data)
     for start, end in long_strings(data):
         masked[start:end] = b"'" * (end - start)
-    parts: list[bytes] = []
-    done = 0
-    for function in _FUNCTION.finditer(masked):
-        start, end = function.span()
+    rest, dropped, done = [], [], 0
+    for block in _BLOCK.finditer(masked):
+        start, end = block.span("items") if block["items"] else block.span()
         holds_one = bisect_left(kept, start) < bisect_left(kept, end)
         if not holds_one and masked.find(b"global ", start, end) < 0:
-            parts += data[done:start], b"\n%sdef %s(): 0" % function.groups()
+            rest.append(data[done:start])
+            dropped.append(block)
             done = end
-    return b"".join([*parts, data[done:]])
+    rest.append(data[done:])
+    # A function's name still hides an import or a builtin, if the remaining code has it.
+    words = set(re.findall(rb"\w+", b" ".join(rest)))
+    stubs = [
+        b""
+        if block["items"]
+        else b"\n" + block[1] + (b"def %s(): 0" % block[2] if block[2] in words else b"0")
+        for block in dropped
+    ]
+    return b"".join(part + stub for part, stub in zip(rest, [*stubs, b""], strict=True))
 
 
 class _NeedsFactsError(Exception):

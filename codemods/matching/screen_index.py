@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from codemods.rulebook.packs import pack_files
 
-FORMAT = 2
+FORMAT = 3
 NO_POSITION = 999
 FOLDER = os.path.join(os.path.dirname(__file__), "screen_indexes")
 _SNAPSHOTS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "libraries", "snapshot_files")
@@ -41,6 +41,7 @@ class Profile(NamedTuple):
 
     always: bool = False
     is_open: bool = False
+    is_module: bool = False
     keywords: frozenset[str] | None = None
     gate: tuple[str, ...] = ()
     alarms: tuple[Alarm, ...] = ()
@@ -56,7 +57,7 @@ class Profile(NamedTuple):
         return bool(self.alarms) and (not self.gate or any(word in keywords for word in self.gate))
 
     def encode(self) -> str:
-        flags = "!" * self.always + "o" * self.is_open
+        flags = "!" * self.always + "o" * self.is_open + "m" * self.is_module
         keywords = "*" if self.keywords is None else ",".join(sorted(self.keywords))
         alarms = (f"{alarm.sign}{alarm.keyword}@{alarm.position}" for alarm in self.alarms)
         return " ".join([flags, keywords, ",".join(self.gate), *alarms])
@@ -66,7 +67,9 @@ class Profile(NamedTuple):
         flags, keywords, gate, *rest = text.split(" ")
         alarms = tuple(Alarm(a[0], a[1 : a.index("@")], int(a[a.index("@") + 1 :])) for a in rest)
         allowed = None if keywords == "*" else frozenset(keywords.split(","))
-        return cls("!" in flags, "o" in flags, allowed, tuple(gate.replace(",", " ").split()), alarms)
+        return cls(
+            "!" in flags, "o" in flags, "m" in flags, allowed, tuple(gate.replace(",", " ").split()), alarms
+        )
 
 
 SUSPECT = Profile(always=True)
@@ -155,8 +158,8 @@ class _Profiles:
         while "." in name:
             name, _, last = name.rpartition(".")
             if (above := self._exactly(name)) is not None:
-                # Snapshots record no special attributes, and a rule for one has its own line.
-                is_special = last.startswith("__") and last.endswith("__") and not above.always
+                # A private or special attribute is a site only by a rule, which has its own line.
+                is_special = last.startswith("_") and not above.always
                 return Profile(is_open=True) if above.is_open or is_special else SUSPECT
         return SUSPECT
 

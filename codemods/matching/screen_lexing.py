@@ -1,7 +1,7 @@
 """Just enough of Python's tokens, on bytes, for the screen. In doubt, each answer keeps a suspect."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 # Groups are repeated as `(?>(?:x)*)`, since `(?:x)*+` misbehaves before Python 3.11.5.
@@ -10,6 +10,10 @@ WORD = rb"[\w\x80-\xff]++"
 IMPORTED = rb"[ \t]*((?:\\\r?\n\s*)?\((?>(?:[^)#]|#.*)*)|(?>(?:\\\r?\n|[^\r\n;#])*))"
 GAP = rb"(?>(?:\s|\\\n|#[^\n]*\n)*)"
 _NAME_BYTES = bytes(byte for byte in range(256) if chr(byte).isalnum() or byte > 127) + b"_."
+_WORD_BYTES = frozenset(_NAME_BYTES) - {ord(".")}
+_JOINING_BYTES = frozenset(byte for byte in _NAME_BYTES if byte < 128)  # A byte order mark joins nothing.
+# A word this long seldom occurs inside others, so a plain search beats compiling a pattern for it.
+_RARE_LENGTH = 4
 _STRING = rb"""
     \"\"\"(?>(?:[^"\\]++|\\.|"(?!""))*)\"\"\" | '''(?>(?:[^'\\]++|\\.|'(?!''))*)'''
   | "(?!"")(?>(?:[^"\\\n]++|\\.)*)" | '(?!'')(?>(?:[^'\\\n]++|\\.)*)'
@@ -27,6 +31,21 @@ def _pattern(text: bytes) -> re.Pattern[bytes]:
 
 def with_lf(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def variable_offsets(data: bytes, word: bytes) -> Iterable[int]:
+    """Where a word stands whole, and not after a dot."""
+    if len(word) < _RARE_LENGTH:
+        # The test of what precedes comes last, so that the search is for a literal.
+        finder = _pattern(rb"%s(?<![\w.]%s)(?![\w\x80-\xff])" % (re.escape(word), re.escape(word)))
+        return map(re.Match.start, finder.finditer(data))
+    offsets, end = [], 0
+    while (start := data.find(word, end)) >= 0:
+        end = start + len(word)
+        is_whole = end == len(data) or data[end] not in _WORD_BYTES
+        if is_whole and (not start or data[start - 1] not in _JOINING_BYTES):
+            offsets.append(start)
+    return offsets
 
 
 def call_shape(data: bytes, start: int) -> tuple[int, list[str], bool] | None:

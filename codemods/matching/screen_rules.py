@@ -87,6 +87,7 @@ class _Profiler:
     def names(self) -> Iterator[str]:
         """The names that an index lists. Any other is suspect, which costs time but changes no answer."""
         yield from (*self.file.roots, *self.file.names, *(f".{word}" for word in self.file.members))
+        yield from (name for name in _parents_of_rules(self.file) if "._" in name)
         for stage in self.catalog.stages:
             for name in _public_names(stage.target) if stage.target else ():
                 yield name
@@ -111,6 +112,9 @@ class _Profiler:
         judged = entry.keywords or (offers[0] if offers else None)
         return Profile(
             is_open=not offers and self._is_open(name),
+            is_module=bool(
+                judged and judged.stage.target and judged.stage.target.kind(judged.name) == "module"
+            ),
             keywords=_keywords_taken(judged.stage, judged.name) if judged else None,
             gate=profiles[0].gate if len(profiles) == 1 else (),
             alarms=tuple(dict.fromkeys(alarm for profile in profiles for alarm in profile.alarms)),

@@ -6,6 +6,7 @@ import gc
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from codemods.findings import FileError, FileReport, Report
@@ -111,18 +112,21 @@ class _Run:
         """Return the files that the engine must see."""
         parse_cleared = len(files) <= MAX_FILES_ALL_PARSED
         workers = self._workers(len(files) // _FILES_PER_SCREENER)
-        suspects = {}
+        suspects: dict[str, Triage] = {}
         results = map_items(
             lambda path: triage(files[path], path, parse_cleared),
             list(files),
             workers,
             lambda *_: Triage(Need.ENGINE),
+            max_batch=len(files),
         )
         with closing(results), progress(len(files), "Screening") as advance:
             for path, result in results:
                 advance(1)
                 self.unparsed += result.need is Need.SYNTAX
                 if result.need in (Need.BLOCKS, Need.ENGINE):
+                    if not suspects:  # Loading the engine overlaps with the rest of the screening.
+                        import_module("codemods.pipeline.examiner")
                     suspects[path] = result
                 elif result.imported:
                     self._note_imports(files[path], path, result.imported)

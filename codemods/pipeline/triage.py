@@ -1,7 +1,6 @@
 """The first look at a file: which rules it concerns, and whether the engine has to see it."""
 
 import os
-import re
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache
@@ -9,7 +8,6 @@ from typing import NamedTuple
 
 from codemods.errors import SourceError
 from codemods.matching.screen import Screening, imports
-from codemods.matching.screen_lexing import Prose
 from codemods.pipeline.plan import Plan, Rules
 from codemods.sources.discovery import DOC_SUFFIXES, NOTEBOOK_SUFFIXES
 from codemods.sources.reading import check_size, read_bytes
@@ -89,7 +87,7 @@ def triage(plan: Plan, path: str, parse_cleared: bool) -> Triage:
         return _IRRELEVANT
     if is_suspect and parse_cleared:
         return Triage(Need.ENGINE, size)
-    if (parse_cleared or _looks_broken(data)) and not _compiles(data):
+    if parse_cleared and not _compiles(data):
         return Triage(Need.ENGINE, size)
     need = Need.BLOCKS if is_suspect else Need.NOTHING if parse_cleared else Need.SYNTAX
     return Triage(need, size, tuple(imported), tuple(sorted(kept)) if is_suspect else ())
@@ -102,13 +100,6 @@ def folder_of(path: str) -> str:
 @cache
 def _absolute(current: str, folder: str) -> str:
     return os.path.normpath(os.path.join(current, folder))
-
-
-def _looks_broken(data: bytes) -> bool:
-    """Whether a file shows the commonest signs of Python 2 or of a merge conflict."""
-    prose = Prose(data)
-    prints = (found.start() for found in re.finditer(rb"""print(?<=\sprint) +[\w"'>]""", data))
-    return b"<<<<<<< " in data or not all(map(prose.holds, prints))
 
 
 def _compiles(data: bytes) -> bool:

@@ -14,9 +14,8 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MAX_BATCH = 48
 # Small batches at the end keep every worker busy until the last item.
-_BATCHES_PER_WORKER = 6
+_BATCHES_PER_WORKER = 3
 
 
 def available_cores() -> int:
@@ -24,7 +23,11 @@ def available_cores() -> int:
 
 
 def map_items(
-    job: Callable[[Item], Result], items: Sequence[Item], workers: int, lost: Callable[[Item, str], Result]
+    job: Callable[[Item], Result],
+    items: Sequence[Item],
+    workers: int,
+    lost: Callable[[Item, str], Result],
+    max_batch: int = 8,
 ) -> Generator[tuple[Item, Result], None, None]:
     """Yield each item with its result, in any order. `lost` gives the result for an item that kills a worker.
 
@@ -40,7 +43,7 @@ def map_items(
     busy: dict[object, _Worker[Item, Result]] = {}
 
     def assign(worker: _Worker[Item, Result]) -> None:
-        size = min(_MAX_BATCH, -(-len(waiting) // (workers * _BATCHES_PER_WORKER)))
+        size = min(max_batch, -(-len(waiting) // (workers * _BATCHES_PER_WORKER)))
         worker.start([suspects.popleft()] if suspects else [waiting.popleft() for _ in range(size)])
 
     try:

@@ -21,8 +21,14 @@ def check_size(path: str, size: int) -> None:
 
 def read_bytes(path: str) -> bytes:
     try:
-        with open(path, "rb", buffering=0) as file:
-            check_size(path, os.fstat(file.fileno()).st_size)
-            return file.readall()
+        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            size = os.fstat(descriptor).st_size
+            check_size(path, size)
+            # A file object costs as much again as the reading, over thousands of small files.
+            data = os.read(descriptor, size + 1)
+            return data if len(data) == size else data + open(descriptor, "rb", closefd=False).read()
+        finally:
+            os.close(descriptor)
     except OSError as error:
         raise SourceError(f"cannot be read: {error.strerror}") from error
