@@ -15,7 +15,18 @@ from codemods.shapes.context import Choice, InferenceContext, ShapeError, narrow
 from codemods.shapes.dimensions import DimensionHandle
 from codemods.shapes.dtypes import INEXACT
 from codemods.shapes.terms import term
-from codemods.shapes.values import SCALARS, Many, Real, Tensor, Unknown, Value, describe, kind, unknown_tensor
+from codemods.shapes.values import (
+    SCALARS,
+    Many,
+    Real,
+    Tensor,
+    Unknown,
+    Value,
+    describe,
+    kind,
+    leaves,
+    unknown_tensor,
+)
 from codemods.verdicts import Witness
 from codemods.verifying.lifting.machine import OutOfBudget
 from codemods.verifying.proof import FAILURES, Attempt, Program, attempt, settle
