@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from codemods.rulebook.packs import pack_files
 
-FORMAT = 3
+FORMAT = 4
 NO_POSITION = 999
 FOLDER = os.path.join(os.path.dirname(__file__), "screen_indexes")
 _SNAPSHOTS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "libraries", "snapshot_files")

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache
 from inspect import Parameter, Signature
 
-from codemods.libraries.snapshots import Snapshot, snapshot_versions
+from codemods.libraries.snapshots import Snapshot, load_snapshot, snapshot_versions
 from codemods.matching.arguments import Bound
 from codemods.matching.catalog import Catalog, Offer, Stage
 from codemods.matching.conditions import Conditions
@@ -108,14 +108,13 @@ class _Profiler:
         profiles = [_of_offer(offer) for offer in offers]
         if any(profile.always for profile in profiles):
             return SUSPECT
-        # A changed call is a site if the target refuses it, even where no keyword is looked for.
         judged = entry.keywords or (offers[0] if offers else None)
         return Profile(
             is_open=not offers and self._is_open(name),
             is_module=bool(
                 judged and judged.stage.target and judged.stage.target.kind(judged.name) == "module"
             ),
-            keywords=_keywords_taken(judged.stage, judged.name) if judged else None,
+            keywords=_keywords_taken(judged.stage, judged.name, bool(offers)) if judged else None,
             gate=profiles[0].gate if len(profiles) == 1 else (),
             alarms=tuple(dict.fromkeys(alarm for profile in profiles for alarm in profile.alarms)),
         )
@@ -182,10 +181,15 @@ def _of_offer(offer: Offer) -> Profile:
     return Profile(alarms=tuple(_alarms(rule, signature)))
 
 
-def _keywords_taken(stage: Stage, name: str) -> frozenset[str] | None:
+def _keywords_taken(stage: Stage, name: str, is_changed: bool) -> frozenset[str] | None:
+    """None if no keyword makes a site. A changed call is one if the target refuses it for any reason."""
     if not (stage.target and stage.refuses(name, _UNHEARD_OF)):
         return None
-    known = {word for signature in stage.target.signatures(name) for word in signature.parameters}
+    library = stage.target.library
+    snapshots = filter(None, (load_snapshot(library, version) for version in snapshot_versions(library)))
+    known = {word for each in snapshots for form in each.signatures(name) for word in form.parameters}
+    if not (is_changed or any(stage.has_dropped(name, word) for word in (_UNHEARD_OF, *known))):
+        return None
     return frozenset(word for word in known if not stage.refuses(name, word))
 
 

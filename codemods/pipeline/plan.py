@@ -14,7 +14,14 @@ from codemods.findings import FileReport
 from codemods.matching.screen_index import Index, read_index
 from codemods.rulebook.packs import pack_names
 from codemods.rulebook.settings import Settings
-from codemods.rulebook.targets import Declarations, Target, choose_target, parse_targets
+from codemods.rulebook.targets import (
+    COMPANIONS,
+    Declarations,
+    Target,
+    choose_target,
+    companion_target,
+    parse_targets,
+)
 from codemods.sources.discovery import common_folder
 
 if TYPE_CHECKING:
@@ -99,7 +106,10 @@ class Plan:
         return os.getcwd() if common_folder([folder, "."]) == os.getcwd() else folder
 
     def target(self, folder: str, library: str) -> Target:
-        return choose_target(library, self.declarations.pins(folder, library), self._given.get(library))
+        target = choose_target(library, self.declarations.pins(folder, library), self._given.get(library))
+        if target.floor is None and library in COMPANIONS:
+            return companion_target(library, self.target(folder, COMPANIONS[library]))
+        return target
 
     def is_indexed(self, rules: Rules, folder: str) -> bool:
         """False where the project is held to an old version that has a snapshot of its own."""

@@ -6,7 +6,6 @@ from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
 
-from codemods.errors import SourceError
 from codemods.matching.screen import Screening, imports
 from codemods.pipeline.plan import Plan, Rules
 from codemods.sources.discovery import DOC_SUFFIXES, NOTEBOOK_SUFFIXES
@@ -59,9 +58,12 @@ def searchable(data: bytes) -> bytes:
 def triage(plan: Plan, path: str, parse_cleared: bool) -> Triage:
     """With `parse_cleared`, a file that imports a library is parsed even if it has no site."""
     try:
-        data = read(plan, path)
-    except SourceError:
-        return Triage(Need.ENGINE)  # Which reports it.
+        return _triage(plan, path, read(plan, path), parse_cleared)
+    except Exception:
+        return Triage(Need.ENGINE)  # Which reports what is wrong with the file, and does without the screen.
+
+
+def _triage(plan: Plan, path: str, data: bytes, parse_cleared: bool) -> Triage:
     size, request = len(data), plan.request
     if not request.screen or data.startswith(_UTF_16):
         return Triage(Need.ENGINE, size)

@@ -21,6 +21,9 @@ _PACKAGING_FILE = re.compile(
 # Stands for the last release of a series, whichever that is: below 2 means at most 1.999.
 _LAST = 999
 
+# A project that pins only the second of these gets the release of the first that goes with it.
+COMPANIONS = {"keras": "tensorflow", "torchvision": "torch"}
+
 _Release = tuple[int, ...]
 
 
@@ -115,6 +118,26 @@ def choose_target(library: str, pins: Sequence[Pin], given: Target | None = None
         floor, path = min(floors)
         return Target(library, _text(floor), _text(ceiling), os.path.relpath(path))
     return Target(library)
+
+
+def companion_target(library: str, host: Target) -> Target:
+    """The versions of a library in `COMPANIONS` that go with those of its host."""
+
+    def matching(version: str | None, is_ceiling: bool) -> str | None:
+        if version is None:
+            return None
+        major, minor, _ = release_of(version)[:3]
+        if library == "torchvision":
+            release = (0, min(minor, 13) + 1) if major == 1 else (0, minor + 15) if major == 2 else (0, 2)
+            return (
+                None if major > 2 or (major, minor) == (2, _LAST) else _text(release + (_LAST,) * is_ceiling)
+            )
+        if (major, minor) >= (2, 16):  # From here on, TensorFlow takes any Keras 3.
+            return None if is_ceiling else "3.0"
+        return _text((2, max(minor, 2) if major == 2 else 2) + (_LAST,) * is_ceiling)
+
+    source = f"{host.library} in {host.source}"
+    return Target(library, matching(host.floor, False), matching(host.ceiling, True), source)
 
 
 def pins_to_raise(pins: Iterable[Pin], version: str) -> list[str]:

@@ -3,7 +3,13 @@ from pathlib import Path
 import pytest
 
 from codemods.errors import UsageError
-from codemods.rulebook.targets import Declarations, choose_target, parse_targets, pins_to_raise
+from codemods.rulebook.targets import (
+    Declarations,
+    choose_target,
+    companion_target,
+    parse_targets,
+    pins_to_raise,
+)
 
 
 @pytest.fixture
@@ -63,6 +69,21 @@ def test_an_option_sets_the_floor_and_keeps_a_declared_ceiling_above_it(pins):
 def test_a_bad_target_is_refused(text):
     with pytest.raises(UsageError, match="is not a target"):
         parse_targets([text], "--target")
+
+
+@pytest.mark.parametrize(
+    ("library", "host", "expected"),
+    [
+        ("keras", "tensorflow>=2.13,<2.14", ("2.13", "2.13.999")),
+        ("keras", "tensorflow>=1.15,<3", ("2.2", None)),
+        ("keras", "tensorflow==2.18", ("3.0", None)),
+        ("torchvision", "torch>=1.7,<2", ("0.8", "0.14.999")),
+        ("torchvision", "torch>=2.1,<3", ("0.16", None)),
+    ],
+)
+def test_a_companion_follows_its_host(library, host, expected):
+    [given] = parse_targets([host], "--target").values()
+    assert companion_target(library, given)[1:3] == expected
 
 
 def test_pins_to_raise(pins):

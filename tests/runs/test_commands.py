@@ -215,6 +215,17 @@ def test_rules_and_renames_are_written_together_or_not_at_all(project):
     assert not Path("merger.py").exists()
 
 
+@pytest.mark.parametrize("limit", [0, 2000])
+def test_the_screen_changes_no_finding(project, monkeypatch, limit):
+    monkeypatch.setattr("codemods.pipeline.run.MAX_FILES_ALL_PARSED", limit)
+    bodies = ["np.product(x)", "np.prod(x)", "def f(np): np.product", "x.ptp()", "np.prod(x"]
+    project.write({f"{number}.py": f"import numpy as np\n{body}\n" for number, body in enumerate(bodies)})
+    on, off = (project.report("check", "--rules", "numpy-2", *words) for words in ([], ["--no-screen"]))
+    assert on["findings"] == off["findings"] != []
+    assert [error["path"] for error in off["errors"]] == ["4.py"]
+    assert on["errors"] == off["errors"] if limit else "not parsed in full" in on["notes"][-1]
+
+
 def test_the_number_of_workers_changes_no_answer(project):
     project.write({f"m{number}.py": OLD * (number % 3) for number in range(30)})
     alone = project.report("check", "--jobs", "1")
