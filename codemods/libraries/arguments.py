@@ -180,7 +180,7 @@ class Reader:
         finally:
             context.epoch = now
         if isinstance(result, Tensor):
-            return replace(result, assumed=True, storage=value.term)
+            return replace(result, assumed=True, storage=value.storage)
         return self.operand(result)
 
     def integer(self, value: Value) -> Dim:

@@ -21,7 +21,7 @@ from codemods.shapes.dimensions import Dim, DimensionHandle, integer, size
 from codemods.shapes.dtypes import DType
 from codemods.shapes.handles import Rank, ShapeHandle
 from codemods.shapes.terms import Term, term
-from codemods.shapes.values import Symbolic, Tensor, Value, term_of
+from codemods.shapes.values import Symbolic, Tensor, Value, new_memory, term_of
 
 ShapeFunction: TypeAlias = Callable[..., ShapeHandle]
 
@@ -44,7 +44,7 @@ def build(
         shape = _infer(key, shape, [x.shape for x in inputs], attrs, details)
     assumed = any(x.assumed for x in inputs)
     return Tensor(
-        key, shape, dtype, op, tuple(inputs), attrs, None, key, assumed, context.epoch, context.line
+        key, shape, dtype, op, tuple(inputs), attrs, None, new_memory(), assumed, context.epoch, context.line
     )
 
 
@@ -132,7 +132,7 @@ def view(result: Tensor, of: Tensor) -> Tensor:
 
 def copy(x: Tensor) -> Tensor:
     """The same values in memory of their own."""
-    return replace(x, storage=term("copy", x.term, current().epoch))
+    return replace(x, storage=new_memory())
 
 
 def plain(x: Tensor) -> Tensor:

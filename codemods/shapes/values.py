@@ -77,12 +77,16 @@ class Unknown(Symbolic):
     It stays unapplied until a use shows whether those are tensors, or numbers or lists.
     """
 
-    __slots__ = ("epoch", "operation")
+    __slots__ = ("epoch", "operation", "storage")
 
     def __init__(self, key: Term, operation: tuple[str, tuple[Value, ...]] | None = None) -> None:
         super().__init__(key)
         self.operation = operation
         self.epoch = current().epoch
+        is_view = operation is not None and operation[0] == "__getitem__"
+        self.storage: Term = (
+            operation[1][0].storage if operation and is_view else new_memory() if operation else key
+        )
 
 
 class Real(Symbolic):
@@ -152,6 +156,11 @@ _KINDS = frozenset({"tensor", "list"})
 def kind(unknown: Unknown) -> Choice[str]:
     """Whether an unknown operand is a tensor or a list of them."""
     return Choice(term("kind", unknown.term), _KINDS)
+
+
+def new_memory() -> Term:
+    """Storage that nothing else has. It is not interned: equal tensors may be written to separately."""
+    return Term("memory", ())
 
 
 def unknown_dtype(key: Term) -> DType:

@@ -299,19 +299,11 @@ def _rows(trial: _Trial, facts: Facts) -> list[dict[ast.expr, Visit]]:
 
 def _in_its_place(operands: Sequence[Value], mutable: bool) -> Goal:
     """Other code goes on with a site's result, so its container and the memory that it shares matter too."""
-    held = {
-        x.storage if isinstance(x, Tensor) else x.term
-        for x in leaves(operands)
-        if isinstance(x, Tensor | Unknown)
-    }
+    held = {x.storage for x in leaves(operands) if isinstance(x, Tensor | Unknown)}
 
     def goal(outcome: Outcome) -> Term:
         value = outcome.value
-        shared = [
-            (x.storage if isinstance(x, Tensor) else x.term) in held
-            for x in leaves(value)
-            if isinstance(x, Tensor | Unknown)
-        ]
+        shared = [x.storage in held for x in leaves(value) if isinstance(x, Tensor | Unknown)]
         names = value.names if isinstance(value, Fields) else None
         return term("in place", term_of(value), outcome.effects, names, tuple(shared) if mutable else None)
 

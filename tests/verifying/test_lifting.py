@@ -66,6 +66,18 @@ NOT_THE_SAME = {
         "def f(x):| y = np.array(x)| y[0] = 1| return x",
         "def f(x):| y = np.asarray(x)| y[0] = 1| return x",
     ),
+    "equal tensors, one written to": (
+        "def f():| a, b = np.zeros(3), np.zeros(3)| a[0] = 1| return a",
+        "def f():| a, b = np.zeros(3), np.zeros(3)| a[0] = 1| return b",
+    ),
+    "equal sums, one written to": (
+        "def f(x):| a, b = x + 1, x + 1| a[0] = 1| return a",
+        "def f(x):| a, b = x + 1, x + 1| a[0] = 1| return b",
+    ),
+    "equal lists, handed to different calls": (
+        "def f():| a, b = [], []| g(a)| h(b)| return a",
+        "def f():| a, b = [], []| g(a)| h(b)| return b",
+    ),
     "in place": ("def f(x, y):| x += y| return x", "def f(x, y):| x = x + y| return x"),
     "a constant that is written to": (
         "def f(x):| c = np.array(1.0)| g(c)| return x * c",

@@ -10,7 +10,7 @@ from codemods.shapes.dtypes import INTEGERS, DType, value_range
 from codemods.shapes.graph import build
 from codemods.shapes.handles import SCALAR, ShapeHandle, make_shape
 from codemods.shapes.terms import term
-from codemods.shapes.values import Scalar, Tensor, Value, term_of
+from codemods.shapes.values import Scalar, Tensor, Value, new_memory, term_of
 
 
 def constant(value: Value, dtype: DType) -> Tensor:
@@ -19,7 +19,7 @@ def constant(value: Value, dtype: DType) -> Tensor:
     shape = _literal_shape(value)
     key = term("Const", term_of(value), term_of(dtype))
     current().doubt(key, dtype)
-    return Tensor(key, shape, dtype, "Const", (), (value,), value, key, False, START, current().line)
+    return Tensor(key, shape, dtype, "Const", (), (value,), value, new_memory(), False, START, current().line)
 
 
 def _converted(value: Value, dtype: DType) -> Value:

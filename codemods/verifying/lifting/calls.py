@@ -26,7 +26,7 @@ from codemods.verifying.lifting.machine import (
     Raised,
 )
 from codemods.verifying.lifting.module import statements
-from codemods.verifying.lifting.operators import forced, storage, unmodelled_member, write_into
+from codemods.verifying.lifting.operators import forced, unmodelled_member, write_into
 from codemods.verifying.versions import refuses
 
 SPREAD = "*"  # starts the keyword that carries arguments of unknown number
@@ -226,7 +226,7 @@ def escape(run: Machine, value: Value) -> Term:
             content = run.variables.get(value)
             if not isinstance(content, Escaped):
                 run.write(value, Escaped(term("within itself")))
-                run.write(value, Escaped(escape(run, content)))
+                run.write(value, Escaped(current().draw(escape(run, content))))
             key: Term = run.variables[value].term
             return key
         case list() | tuple():
@@ -241,13 +241,14 @@ def escape(run: Machine, value: Value) -> Term:
             return _behaviour(run, value)
         case Unknown(operation=operation) if operation:
             applied = forced(run, value)
-            return applied.term if applied is value else term_of(applied)
+            if applied is value and run.visits is None:
+                run.exposed(value)
+            return term_of(run.content(value)) if applied is value else escape(run, applied)
         case Tensor():
             run.escaped.append(value)
             if run.api.library.mutable:
-                run.written.add(value.storage)
-            is_own = not run.api.library.mutable or storage(value) in (value.term, None)
-            return value.term if is_own else term("stored in", value.term, value.storage)
+                run.exposed(value)
+            return term_of(run.content(value))
     return term_of(value)
 
 

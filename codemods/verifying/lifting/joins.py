@@ -69,7 +69,9 @@ class _Join:
             return Fields(**dict(zip(yes.names, map(self.value, yes, no), strict=True)))
         key = self._key(yes, no)
         if isinstance(yes, Box) or isinstance(no, Box):
-            return self._either_box(key or self.run.identify(no), yes, no)
+            return self._either_box(
+                term("either", self.condition.term, key or self.run.identify(no)), yes, no
+            )
         if key is None:
             return yes
         if isinstance(yes, Term) and isinstance(no, Term):
@@ -86,10 +88,9 @@ class _Join:
     def _either_box(self, key: Term, yes: Value, no: Value) -> Value:
         """Writing to the joined value changes one of two boxes, so both are from now on out of sight."""
         boxes = [value for value in (yes, no) if isinstance(value, Box)]
-        for box, variables in zip((yes, no), (self.yes, self.no), strict=True):
-            if isinstance(box, Box) and box in self.yes and box in self.no:
-                self.run.variables = variables
-                self.shared[box] = Escaped(term("joined", key, self.run.identify(box)))
+        for box in boxes:
+            if box in self.yes and box in self.no:
+                self.shared[box] = Escaped(term("joined", key, box is yes))
         if all(box.is_list for box in boxes) and (len(boxes) == 2 or yes is UNBOUND or no is UNBOUND):
             made = Box(is_list=True)
             self.shared[made] = Escaped(key)
@@ -109,7 +110,7 @@ class _Join:
         else:
             shape = handles.unknown_shape(key, rank)
         dtype = derive(_pick, self.condition, yes.dtype, no.dtype)
-        storage = term("select", self.condition.term, yes.storage, no.storage)
+        storage = term("either memory", self.condition.term, yes.storage, no.storage)
         assumed = yes.assumed or no.assumed
         return Tensor(
             key, shape, dtype, "Select", (yes, no), storage=storage, assumed=assumed, line=current().line

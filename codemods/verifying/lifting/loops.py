@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from codemods.shapes import dimensions, handles
-from codemods.shapes.context import Choice, ShapeError, current, truth
+from codemods.shapes.context import Choice, ShapeError, current, require, resolved, truth
 from codemods.shapes.terms import Term, reachable, term
 from codemods.shapes.values import Many, Tensor, Unknown, Value, term_of
 from codemods.verifying.lifting.joins import UNBOUND, generalised, in_common, join_exits
@@ -138,7 +138,17 @@ def repeated(run: Machine, key: Term, body: Callable[[], object]) -> bool | Choi
     """
     loop = _Loop(run, key, body)
     entry = loop.entry
-    first = loop.once("first", dict(entry))
+    line, is_empty = current().line, truth(term("never runs", key))
+    if resolved(is_empty) is True:
+        return False
+    try:
+        first = loop.once("first", dict(entry))
+        run.arms[line, True] = True
+    except ShapeError as failure:
+        run.arms.setdefault((line, True), False)
+        run.variables = entry
+        require(is_empty, str(failure))
+        return False
     if first is None:
         run.variables = dict(entry)
         run.effect("loop", key)

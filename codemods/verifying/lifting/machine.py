@@ -125,7 +125,7 @@ class Machine(ABC):
         self.labels: dict[Term, str] = {}
         self.unmodelled: list[str] = []
         self.may_reject_inputs = False  # a call without a model was given something that depends on them
-        self.written: set[Term | None] = set()  # memory that may have been written to
+        self._written: dict[Term | None, Term] = {}
         self.relied_on: set[str] = set()
         self.escaped: list[Tensor] = []
         self.arms: dict[tuple[int | None, bool], bool] = {}  # whether each branch was seen to succeed
@@ -186,10 +186,33 @@ class Machine(ABC):
         self._variables[made] = content
         return made
 
+    def exposed(self, tensor: Tensor | Unknown) -> Term:
+        """Note that a tensor's memory may be written to, and return a name for that memory."""
+
+        def named(storage: Hashable) -> Hashable:
+            if not isinstance(storage, Term) or storage.op not in ("memory", "either memory"):
+                return storage
+            if storage not in self._written:
+                self._written[storage] = current().draw(
+                    term("stored", tensor.term, *map(named, storage.args))
+                )
+            return self._written[storage]
+
+        return term("in", named(tensor.storage))
+
     def content(self, value: Value) -> Value:
-        """What a box holds now, or a constant that may have been written to; any other value as it is."""
-        if isinstance(value, Tensor) and value.op == "Const" and value.storage in self.written:
-            return replace(value, term=term("written", value.term), op="Input", value=None)
+        """What a box holds now, or a tensor that may have been written to; any other value as it is."""
+        if isinstance(value, Tensor) and value.storage in self._written and value.term.op != "written":
+            key = term("written", value.term, self._written[value.storage])
+            return replace(value, term=key, op="Input" if value.op == "Const" else value.op, value=None)
+        if isinstance(value, Unknown) and value.operation and value.storage in self._written:
+            return Unknown(
+                term(
+                    "written",
+                    self._written[value.storage],
+                    value.operation[0] == "__getitem__" and value.term,
+                )
+            )
         if not isinstance(value, Box):
             return value
         content = self._variables.get(value, Escaped(term("lost")))

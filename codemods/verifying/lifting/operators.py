@@ -12,7 +12,7 @@ from codemods.shapes.dimensions import DimensionHandle
 from codemods.shapes.dtypes import category
 from codemods.shapes.graph import build
 from codemods.shapes.handles import ShapeHandle
-from codemods.shapes.terms import Term, gathered, term
+from codemods.shapes.terms import gathered, term
 from codemods.shapes.values import SCALARS, DTypeName, Many, Named, Real, Symbolic, Tensor, Unknown, Value
 from codemods.verifying.lifting.machine import Box, Escaped, Machine
 
@@ -231,8 +231,7 @@ def write_into(run: Machine, target: Tensor | Unknown, result: Value) -> Value:
     """Store a result in a tensor's memory."""
     if isinstance(result, Tensor):
         result = _written_into(run.caller.reader.tensor(target), result)
-    run.written.add(storage(target))
-    run.effect("write", storage(target), run.identify(forced(run, result)))
+    run.effect("write", target.term, run.exposed(target), run.identify(forced(run, result)))
     return result
 
 
@@ -246,7 +245,3 @@ def _written_into(target: Tensor, result: Tensor) -> Tensor:
     derive(_fits, target.dtype, result.dtype)
     stored = build("Assign", [result], target.dtype, handles.merge(target.shape, result.shape))
     return replace(stored, storage=target.storage, assumed=target.assumed)
-
-
-def storage(value: Tensor | Unknown) -> Term | None:
-    return value.storage if isinstance(value, Tensor) else value.term
