@@ -293,7 +293,9 @@ class Reader:
             return item
         if peer is None:
             return self.tensor(item)
-        return creation.constant(item, self._api.library.convert([peer, item]).dtype)
+        return creation.constant(
+            item, self._api.library.convert([creation.constant(0, peer.dtype), item]).dtype
+        )
 
     def rows(self, value: Value) -> Sequence[Tensor] | Many:
         return self.tensors(value) if is_list(value) else joining.unpack(self.tensor(value))

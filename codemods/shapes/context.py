@@ -111,6 +111,7 @@ class InferenceContext:
         self.doubts: list[Doubt] = []
         self.roles: dict[Term, frozenset[str]] = {}  # how each unknown has been used
         self.guessing = False  # a search for valid inputs takes sizes that broadcast to be equal
+        self.witnessing = False  # the inputs are a witness's, so their values may be chosen
         self._lessons: dict[Term, tuple[Callable[[], object], ...]] = {}
         self._draws: dict[Term, int] = {}
         self._options: dict[Term, frozenset[Any]] = {}
@@ -120,7 +121,7 @@ class InferenceContext:
         """A context for another run from the start, which knows all that this one has learned."""
         other = InferenceContext(self.dtypes, self.input_dtypes)
         other.known, other._lessons = dict(self.known), dict(self._lessons)
-        other.roles, other.guessing = dict(self.roles), self.guessing
+        other.roles, other.guessing, other.witnessing = dict(self.roles), self.guessing, self.witnessing
         return other
 
     @contextmanager

@@ -80,8 +80,13 @@ class Surroundings:
                 return Facts(host, context, run) if all(run.arms.values()) else None
         return None
 
-    def callers(self, host: Host) -> list[Host]:
-        """The functions that call a private one, if nothing else is done with it in this module."""
+    def from_callers(self, host: Host) -> list[Facts | None]:
+        """Runs of the functions that call a private one, if they follow every use of it in this module."""
+        runs = list(map(self.facts, self._callers(host)))
+        name = getattr(host, "name", "")
+        return [] if any(facts and name in facts.run.relied_on for facts in runs) else runs
+
+    def _callers(self, host: Host) -> list[Host]:
         scopes = self.module.scopes
         if not isinstance(host, FunctionNode) or host.decorator_list or not host.name.startswith("_"):
             return []

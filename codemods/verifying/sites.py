@@ -77,10 +77,8 @@ class SiteVerifier:
         proof = self._from_facts(trial, [local], same_values)
         if proof is None:
             return self._in_general(trial)
-        if not proof.holds and (callers := self._surroundings.callers(host)):
-            proof = (
-                self._from_facts(trial, [self._surroundings.facts(c) for c in callers], same_values) or proof
-            )
+        if not proof.holds:
+            proof = self._from_facts(trial, self._surroundings.from_callers(host), same_values) or proof
         return judging.equivalent(proof.first) if proof.holds and proof.first else None
 
     def judge(self, site: ast.AST, old: ast.expr, new: ast.expr) -> Judgement:

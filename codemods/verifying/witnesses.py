@@ -96,7 +96,7 @@ class Search:
         self.old, self.new, self.known, self.fresh, self.parameters = old, new, known, fresh, parameters
         self.random = Random(0)
         self.valid = 0
-        self._seen: set[str] = set()
+        self._tried: dict[str, Attempt | None] = {}
 
     def run(self, rounds: int) -> Found | None:
         found: Attempt | None = None
@@ -122,11 +122,14 @@ class Search:
 
     def _try(self, inputs: dict[str, Value]) -> Attempt | None:
         context = self.fresh()
+        context.witnessing = True
         with context.active():
             text = repr([describe(value) for value in inputs.values()])
-        if text in self._seen:
-            return None
-        self._seen.add(text)
+        if text not in self._tried:
+            self._tried[text] = self._valid_attempt(context, inputs)
+        return self._tried[text]
+
+    def _valid_attempt(self, context: InferenceContext, inputs: dict[str, Value]) -> Attempt | None:
         try:
             tried = attempt(self.old, self.new, context, inputs)
         except (*FAILURES, OutOfBudget):

@@ -8,7 +8,8 @@ import numpy as np
 
 UNARY = [
     "np.ravel({})", "{}.T", "-{}", "({} * 2)", "({} + 1.5)", "{}.sum(AXIS)", "{}.sum(AXIS, keepdims=True)",
-    "np.expand_dims({}, AXIS)", "np.squeeze({})", "{}[AXIS]", "{}[1:]", "{}[..., ::-1]", "{}.astype(np.float32)",
+    "np.expand_dims({}, AXIS)", "np.squeeze({})", "{}[AXIS]", "{}[1:]", "{}[..., ::-1]",
+    "{}.astype(np.float32)",
     "np.swapaxes({}, 0, AXIS)", "np.reshape({}, (-1, 1))", "np.atleast_2d({})", "np.sort({}, AXIS)",
 ]  # fmt: skip
 BINARY = [
@@ -23,8 +24,19 @@ STATEMENTS = [
     "{v} = {e}", "{v} = {e}", "if c: {v} = {e}", "if c: return {e}", "for _ in ys: {v} = {e}",
     "if {v}.ndim == 2: {v} = {e}", "assert {v}.ndim == 2", "for y in ys: {v} = {v} + y",
 ]  # fmt: skip
-SWAPS = [("0", "-1"), ("1", "-1"), ("-1", "0"), (" a", " b"), ("(a", "(b"), (".T", ""), ("np.ravel", "np.asarray"),
-         (", keepdims=True", ""), ("np.squeeze", "np.asarray"), ("np.atleast_2d", "np.asarray"), (" + ", " - ")]  # fmt: skip
+SWAPS = [
+    ("0", "-1"),
+    ("1", "-1"),
+    ("-1", "0"),
+    (" a", " b"),
+    ("(a", "(b"),
+    (".T", ""),
+    ("np.ravel", "np.asarray"),
+    (", keepdims=True", ""),
+    ("np.squeeze", "np.asarray"),
+    ("np.atleast_2d", "np.asarray"),
+    (" + ", " - "),
+]
 
 
 def expression(rng, depth):

@@ -50,7 +50,9 @@ def call(run: Machine, callee: Value, arguments: Sequence[Value], keywords: Mapp
         case Member(receiver, name) if not keywords:
             with suppress(Undetermined):
                 return python_library.call_method(run, receiver, name, arguments)
-    return _opaque(run, _label(callee), run.escape(callee), arguments, keywords)
+    result = _opaque(run, _label(callee), run.escape(callee), arguments, keywords)
+    _may_reshape(run, callee)
+    return result
 
 
 def _label(callee: Value) -> str:
@@ -120,14 +122,21 @@ def _call_tensor_method(
     if model and not is_spread:
         with suppress(Unmodelled):
             result = _call_model(run, model, operands, keywords)
-            is_in_place = (
-                run.api.library.mutable and member.name.endswith("_") and not member.name.endswith("__")
-            )
-            return write_into(run, member.receiver, result) if is_in_place else result
+            return write_into(run, member.receiver, result) if _is_in_place(run, member) else result
     result = unmodelled_member(run, member.name, [*operands, dict(keywords)])
-    if member.name.endswith("_") or member.name == "resize":
-        names.forget(run, member.receiver)
+    _may_reshape(run, member)
     return result
+
+
+def _is_in_place(run: Machine, member: Member) -> bool:
+    return run.api.library.mutable and member.name.endswith("_") and not member.name.endswith("__")
+
+
+def _may_reshape(run: Machine, callee: Value) -> None:
+    """A method without a model that works in place may change the tensor's shape."""
+    is_method = isinstance(callee, Member) and isinstance(callee.receiver, Tensor | Unknown)
+    if is_method and (_is_in_place(run, callee) or callee.name == "resize"):
+        names.forget(run, callee.receiver)
 
 
 def _can_follow(run: Machine, function: Function) -> bool:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.shapes import handles
-from codemods.shapes.context import START, ShapeError, Undetermined, current
+from codemods.shapes.context import START, ShapeError, Undetermined, current, unify
 from codemods.shapes.terms import Term, term
-from codemods.shapes.values import Fields, Many, Unknown, Value, unknown_tensor
+from codemods.shapes.values import Fields, Many, Tensor, Unknown, Value, unknown_tensor
 from codemods.verifying.lifting import calls, expressions, names, statements
 from codemods.verifying.lifting.annotations import annotated
 from codemods.verifying.lifting.machine import (
@@ -130,31 +130,35 @@ class Lifter(Machine):
 
     def _arguments(self, node: FunctionNode | ast.Lambda, receiver: Value, prefix: str) -> dict[str, Value]:
         values: dict[str, Value] = {}
-        defaults = calls.defaults_of(node.args)
         for parameter in calls.parameters_of(node.args):
-            name = prefix + parameter.arg
-            key = term("parameter", name)
-            may_be_none = getattr(defaults.get(parameter.arg), "value", ...) is None
             if receiver and not values and parameter is not node.args.vararg:
-                value = receiver
-            elif name in self.inputs:
-                value = self.inputs[name]
-            elif parameter is node.args.vararg:
-                value = Many(key)
-            elif name in self.shapes:
-                value = unknown_tensor(key)
+                values[parameter.arg] = receiver
+                continue
+            name = prefix + parameter.arg
+            declared = self.parameters[name] = self._declared(node.args, parameter, name)
+            value = self.inputs.get(name, declared)
+            if isinstance(value, Tensor) and isinstance(declared, Tensor) and value is not declared:
                 with current().given():
-                    handles.merge(value.shape, handles.shape_from_string(self.shapes[name], key))
-            else:
-                value = (
-                    Unknown(key)
-                    if may_be_none or parameter is node.args.kwarg
-                    else annotated(self, parameter.annotation, key)
-                )
-            if value is not receiver or receiver is None:
-                self.parameters[name] = value
+                    handles.merge(declared.shape, value.shape)
+                    unify(declared.dtype, value.dtype, "the input has another dtype")
             values[parameter.arg] = self.thawed(value)
         return values
+
+    def _declared(self, spec: ast.arguments, parameter: ast.arg, name: str) -> Value:
+        key = term("parameter", name)
+        if parameter is spec.vararg:
+            return Many(key)
+        if name in self.shapes:
+            value = unknown_tensor(key)
+            with current().given():
+                handles.merge(value.shape, handles.shape_from_string(self.shapes[name], key))
+            return value
+        may_be_none = getattr(calls.defaults_of(spec).get(parameter.arg), "value", ...) is None
+        return (
+            Unknown(key)
+            if may_be_none or parameter is spec.kwarg
+            else annotated(self, parameter.annotation, key)
+        )
 
     def _instance(self, owner: ast.ClassDef, method: FunctionNode) -> Instance:
         """`self`, with the attributes that `__init__` always sets and that nothing else assigns."""
