@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from codemods.matching.arguments import Bound
-from codemods.rulebook.patterns import parse_expression
+from codemods.matching.uses import result_is
+from codemods.rulebook.patterns import RESULT_PREDICATES, parse_expression
 from codemods.syntax.nodes import dotted, is_from_source
 from codemods.syntax.scopes import Scopes
 
@@ -73,6 +74,7 @@ class Conditions:
     bound: Bound
     scopes: Scopes
     is_tensor: Callable[[ast.expr], bool | None]
+    call: ast.Call | None = None
 
     def holds(self, text: str) -> bool | None:
         return self.truth(parse_expression(text))
@@ -87,6 +89,8 @@ class Conditions:
                 return negated(self.truth(operand))
             case ast.Compare(left, ops, rights):
                 return every(map(self._compare, [left, *rights], ops, rights))
+            case ast.Call(ast.Name(function), []) if function in RESULT_PREDICATES:
+                return result_is(function, self.call, self.scopes) if self.call else None
             case ast.Call(ast.Name(function), [ast.Name(name)]) if function != "len":
                 is_known = name in self.bound.parameters and name not in self.bound.hidden
                 return self._predicate(function, name) if is_known else None

@@ -103,7 +103,10 @@ class Matcher:
 
     def conditions(self, site: Site) -> Conditions:
         return Conditions(
-            site.bound or Bound({}), self.program.scopes, lambda node: self.is_tensor(site.offer.stage, node)
+            site.bound or Bound({}),
+            self.program.scopes,
+            lambda node: self.is_tensor(site.offer.stage, node),
+            site.call if site.place is site.node else None,
         )
 
     def select(

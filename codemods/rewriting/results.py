@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from codemods.matching.conditions import literal_value
 from codemods.matching.references import Program
 from codemods.matching.sites import Site
+from codemods.matching.uses import loads_of
 from codemods.syntax.scopes import Scope
 
 
@@ -76,8 +77,5 @@ class Results:
         # Other modules can read a global or a class attribute, unless it is `_`.
         if name != "_" and not isinstance(scope.node, ast.FunctionDef | ast.AsyncFunctionDef):
             return True
-        return self._loads(scope, {name} if name == "_" else {name, "locals", "vars", "eval"})
-
-    def _loads(self, scope: Scope, names: set[str]) -> bool:
-        scope = self._program.scopes.inside(scope.node)
-        return not names.isdisjoint(scope.loads) or any(self._loads(child, names) for child in scope.children)
+        readers = [name] if name == "_" else [name, "locals", "vars", "eval"]
+        return any(next(loads_of(reader, scope, self._program.scopes), None) for reader in readers)

@@ -11,7 +11,8 @@ from codemods.errors import UsageError
 from codemods.rulebook.rules import Replacement, Rule, api_of, is_method
 from codemods.syntax.nodes import dotted
 
-PREDICATES = frozenset(
+RESULT_PREDICATES = frozenset({"only_read", "is_stored", "is_discarded"})
+PREDICATES = RESULT_PREDICATES | frozenset(
     {"passed", "by_keyword", "literal", "is_int", "is_number", "is_bool", "is_string", "is_list", "is_tensor"}
 )
 HELPERS = frozenset({"always", "flagged", "subscript"})
@@ -169,6 +170,10 @@ def _check_template(template: ast.expr, text: str, parameters: Collection[str]) 
 
 def _check_helper_call(call: ast.Call, text: str, parameters: Collection[str]) -> None:
     match call:
+        case ast.Call(ast.Name(function), args, keywords) if function in RESULT_PREDICATES:
+            if not (args or keywords):
+                return
+            raise UsageError(f"in {text!r}, {function}() takes no argument")
         case ast.Call(args=[ast.Name(name)], keywords=[]) if name in parameters:
             return
     raise UsageError(f"in {text!r}, {ast.unparse(call.func)}() takes one parameter of `old`")

@@ -44,3 +44,27 @@ def test_conditions(arguments, condition, expected):
 def test_calls_that_python_refuses_do_not_bind(arguments):
     call = ast.parse(f"f({arguments})").body[0].value
     assert bind(parse_pattern("m.f(a, b=None)").signature, call.args, call.keywords) is None
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("return m.f(1) + x", (True, False, False)),
+        ("a = m.f(1); b = [a]; return m.stack(b, n=a.shape)", (True, False, False)),
+        ("m.f(1)", (True, False, True)),
+        ("self.a = m.f(1)", (False, True, False)),
+        ("a = m.f(1); m.update(a, 1)", (None, False, False)),
+        ("a = m.f(1); a[0] = 1", (None, False, False)),
+        ("a = m.f(1); return lambda: other(a)", (None, False, False)),
+    ],
+)
+def test_conditions_on_the_result(code, expected):
+    tree = ast.parse(f"import m\ndef g(): {code}")
+    call = next(
+        node for node in ast.walk(tree) if ast.unparse(node) == "m.f(1)" and isinstance(node, ast.Call)
+    )
+    conditions = Conditions(bind(parse_pattern("m.f(a)").signature, call.args, []), Scopes(tree), None, call)
+    assert (
+        tuple(conditions.holds(f"{name}()") for name in ("only_read", "is_stored", "is_discarded"))
+        == expected
+    )

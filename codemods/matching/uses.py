@@ -1,0 +1,52 @@
+"""What the code around a call does with its result, for the conditions that take no argument."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from codemods.syntax.scopes import Scope, Scopes
+
+_WRITERS = re.compile(r"update|assign|set_|scatter|gradient|watch|[Vv]ariable|_$")
+_PLAIN_ATTRIBUTES = frozenset({"shape", "dtype", "ndim", "T"})
+_FURTHEST = 4
+
+
+def result_is(question: str, call: ast.Call, scopes: Scopes) -> bool | None:
+    match scopes.parent(call):
+        case ast.Expr():
+            return question != "is_stored"
+        case ast.Assign(targets) if any(not isinstance(target, ast.Name) for target in targets):
+            return question == "is_stored" and any(isinstance(target, ast.Attribute) for target in targets)
+    library = (scopes.qualified(call.func) or "").partition(".")[0]
+    return question == "only_read" and (_is_only_read(call, library, scopes, 0) or None)
+
+
+def _is_only_read(node: ast.AST, library: str, scopes: Scopes, depth: int) -> bool:
+    match parent := scopes.parent(node):
+        case ast.BinOp() | ast.UnaryOp() | ast.Compare() | ast.Subscript(ctx=ast.Load()) | ast.Expr():
+            return True
+        case ast.AugAssign(value=value):
+            return value is node
+        case ast.Attribute(attr=attr, ctx=ast.Load()):
+            return attr in _PLAIN_ATTRIBUTES
+        case ast.List() | ast.Tuple() | ast.keyword() | ast.IfExp():
+            return _is_only_read(parent, library, scopes, depth)
+        case ast.Call(function) if function is not node:
+            root, _, rest = (scopes.qualified(function) or "").partition(".")
+            return bool(rest) and root == library and not _WRITERS.search(rest)
+        case ast.Assign([ast.Name(name) as target]) if depth < _FURTHEST:
+            bindings = scopes.bindings(target)
+            scope = bindings[0].scope
+            is_local = isinstance(scope.node, ast.FunctionDef | ast.AsyncFunctionDef)
+            if is_local and not any(isinstance(binding.node, ast.AugAssign) for binding in bindings):
+                return all(
+                    _is_only_read(load, library, scopes, depth + 1) for load in loads_of(name, scope, scopes)
+                )
+    return False
+
+
+def loads_of(name: str, scope: Scope, scopes: Scopes) -> Iterator[ast.Name]:
+    """Every read of a name in a scope and in those inside it, whatever it means there."""
+    yield from scopes.inside(scope.node).loads.get(name, ())
+    for child in scope.children:
+        yield from loads_of(name, child, scopes)
