@@ -2,7 +2,7 @@
 
 import ast
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,11 +31,13 @@ _KINDS: dict[str, tuple[type, ...]] = {
     "is_bool": (bool,),
     "is_string": (str,),
     "is_list": (list, tuple),
+    "is_iterator": (Iterator,),
 }
-_RESULTS = {"builtins.len": int, "builtins.int": int, "builtins.float": float, "builtins.str": str} | {
-    "builtins.list": list,
+_RESULTS: dict[str, type] = {
+    **{f"builtins.{kind.__name__}": kind for kind in (int, float, str, list, tuple)},
+    **{f"builtins.{name}": Iterator for name in ("enumerate", "filter", "iter", "map", "reversed", "zip")},
+    "builtins.len": int,
     "builtins.sorted": list,
-    "builtins.tuple": tuple,
 }
 
 
@@ -161,6 +163,8 @@ class Conditions:
             return False
         if kind := self._type(argument):
             return kind in _KINDS.get(function, ())
+        if function == "is_iterator":
+            return False
         if function == "is_tensor" and name in self.bound.passed and is_from_source(argument):
             return self.is_tensor(argument)
         return None
@@ -174,6 +178,8 @@ class Conditions:
                 return list
             case ast.Tuple():
                 return tuple
+            case ast.GeneratorExp():
+                return Iterator
             case ast.JoinedStr():
                 return str
             case ast.Call(function):

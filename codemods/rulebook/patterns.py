@@ -13,7 +13,18 @@ from codemods.syntax.nodes import dotted
 
 RESULT_PREDICATES = frozenset({"only_read", "is_stored", "is_discarded"})
 PREDICATES = RESULT_PREDICATES | frozenset(
-    {"passed", "by_keyword", "literal", "is_int", "is_number", "is_bool", "is_string", "is_list", "is_tensor"}
+    {
+        "passed",
+        "by_keyword",
+        "literal",
+        "is_int",
+        "is_number",
+        "is_bool",
+        "is_string",
+        "is_list",
+        "is_tensor",
+        "is_iterator",
+    }
 )
 HELPERS = frozenset({"always", "flagged", "subscript"})
 _NICKNAMES = frozenset({"np", "tf", "jnp", "K", "F", "nn", "fluid"})
