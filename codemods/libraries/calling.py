@@ -42,10 +42,13 @@ def _plan(model: Model) -> _Plan:
 
 
 class Caller:
-    """Calls the models of one version. `undetermined` says that some call could not be looked into."""
+    """Calls one version's models, for comparison with `target`.
 
-    def __init__(self, api: Api) -> None:
-        self.api = api
+    `undetermined` says that some call could not be looked into.
+    """
+
+    def __init__(self, api: Api, target: Api) -> None:
+        self.api, self._target = api, target
         self.reader = Reader(api, self.operate)
         self.undetermined = False
         self.used: set[Model] = set()
@@ -87,7 +90,7 @@ class Caller:
             raise Unmodelled from error
         bound.apply_defaults()
         result = self.stand_in(
-            identity or self.api.core(model), list(bound.arguments.values()), open_points[0]
+            identity or self._target.core(model), list(bound.arguments.values()), open_points[0]
         )
         return unknown_tensor(result.term, assumed=True) if plan.gives_tensor else result
 

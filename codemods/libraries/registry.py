@@ -106,9 +106,13 @@ class Api:
         return own or (self.companion.member(name) if self.companion else None)
 
     def core(self, model: Model) -> Model:
-        """What a model computes. That of an old version may wrap a shared one in stricter checks."""
-        unwrapped: Model = model if self.tested == self.library.versions[-1] else unwrap(model)
+        """What a model computes here. That of an older version may wrap one of these in stricter checks."""
+        unwrapped: Model = unwrap(model, stop=self._own.__contains__)
         return unwrapped
+
+    @cached_property
+    def _own(self) -> frozenset[Model]:
+        return frozenset(self._models.values())
 
     def is_attribute(self, model: Model) -> bool:
         return model in self.library.attributes or bool(self.companion and self.companion.is_attribute(model))

@@ -107,12 +107,12 @@ class _Reader:
         texts = (isinstance(o, ast.Constant) and isinstance(o.value, str | None) for o in operands)
         if type(op) in OPERATORS and not any(texts):
             model = self.api.member(OPERATORS[type(op)])
-            self.outline.tokens.append(model and self.api.core(model))
+            self.outline.tokens.append(model and self.versions.new.core(model))
             self.outline.is_telling &= model is not None
 
     def _member(self, name: str) -> None:
         full, model = f"{self.api.library.tensor}.{name}", self.api.member(name)
-        self.outline.tokens.append(model and self.api.core(model))
+        self.outline.tokens.append(model and self.versions.new.core(model))
         if self.versions.old.has(full):
             if self.api.has(full) is False or (model is None and name in PYTHON_MEMBERS):
                 self.outline.is_telling = False

@@ -33,7 +33,7 @@ class Versions:
     def object_term(self, api: Api, name: str, called: bool = False) -> Term:
         """Equal for an old and a new name only if they behave alike. Functions may change unannounced."""
         if model := api.model(name):
-            return term("model", api.core(model))
+            return term("model", self.new.core(model))
         if not api.owns(name) or api.snapshot is None:
             return term("name", name)
         if (kept := self._kept(api, name)) is not None:
@@ -49,7 +49,7 @@ class Versions:
             return False
         before, after = self.old.model(old), self.new.model(new)
         if before and after:
-            return after in (before, self.old.core(before))
+            return after in (before, self.new.core(before))
         if (kept := self._kept(self.old, old)) is not None:
             return kept == self.new.identity(new)
         if old == new or self.old.snapshot is None or self.new.snapshot is None:

@@ -79,7 +79,7 @@ def _call_model(
     values, options = [run.frozen(a) for a in arguments], {k: run.frozen(v) for k, v in keywords.items()}
     run.spend(4)
     if run.guarded:  # a failure is caught, so when the call fails matters as much as what it gives
-        run.effect(identity or run.api.core(model), term_of(values), term_of(options))
+        run.effect(identity or run.versions.new.core(model), term_of(values), term_of(options))
     return run.thawed(run.caller.call(model, values, options, identity))
 
 

@@ -107,7 +107,7 @@ class Machine(ABC):
         self.module = module
         self.versions = versions
         self.api = api
-        self.caller = Caller(api)
+        self.caller = Caller(api, versions.new)
         self.budget = budget
         self.frame = Frame(None)
         self.stack: list[ast.AST] = []

@@ -72,7 +72,7 @@ def _weight(value: Value) -> int:
 def postponed(run: Machine, name: str, operands: tuple[Value, ...]) -> Value:
     """An operator on unknowns. Its term names the model, which applies if they turn out to be tensors."""
     model = run.api.member(name)
-    meaning = run.api.core(model) if model else run.api.tested
+    meaning = run.versions.new.core(model) if model else run.api.tested
     result = Unknown(term(name, meaning, *map(run.identify, operands), current().epoch), (name, operands))
     return result if _weight(result) <= _MOST_POSTPONED else forced(run, result, Unknown(result.term))
 
