@@ -47,8 +47,8 @@ class Caller:
     `undetermined` says that some call could not be looked into.
     """
 
-    def __init__(self, api: Api, target: Api) -> None:
-        self.api, self._target = api, target
+    def __init__(self, api: Api, target: Api | None = None) -> None:
+        self.api, self._target = api, target or api
         self.reader = Reader(api, self.operate)
         self.undetermined = False
         self.used: set[Model] = set()

@@ -212,7 +212,8 @@ class Search:
             return [unknown_tensor(term("parameter", f"{name}[{i}]")) for i in range(one_of((2, 3)))]
         if roles & {"tensor", "either", "indexed"} and "integer" not in roles:
             return unknown_tensor(unknown.term)
-        return next((one_of(values) for role, values in _VALUES.items() if role in roles), unknown)
+        otherwise = unknown_tensor(unknown.term) if "operand" in roles else unknown
+        return next((one_of(values) for role, values in _VALUES.items() if role in roles), otherwise)
 
     def _pick(self, tensor: Tensor, dtype: str, rank: int | None) -> None:
         ranks = [r for r in _RANKS if r in options(tensor.rank)] or sorted(options(tensor.rank))

@@ -19,6 +19,7 @@ from codemods.verifying.lifting.machine import (
     Instance,
     Left,
     Machine,
+    Member,
     OutOfBudget,
     Raised,
     Visit,
@@ -58,7 +59,8 @@ class Lifter(Machine):
             value = self.opaque("a call that fails", id(node))
         context = current()
         known = dict(context.known) if self.guarded else context.known
-        self.visits.setdefault(node, []).append(Visit(self.frozen(value), known, context.epoch))
+        kept = Unknown(term("function")) if isinstance(value, Function | Member) else self.frozen(value)
+        self.visits.setdefault(node, []).append(Visit(kept, known, context.epoch))
         return value
 
     def execute(self, block: Sequence[ast.stmt]) -> None:

@@ -21,6 +21,7 @@ from codemods.verifying.lifting.machine import (
     Raised,
     Variables,
 )
+from codemods.verifying.lifting.operators import forced
 
 MOST_UNROLLED = 16
 _BROKE = "broke"
@@ -87,11 +88,13 @@ class _Loop:
     def once(self, label: Hashable, start: Variables) -> Variables | None:
         """The state after one iteration, or None if it always returns or raises."""
         run, context = self.run, current()
-        run.variables, count = start, run.exit_count
+        run.variables, count = dict(start), run.exit_count
         try:
             context.enter(term("iteration", self.key, label))
             broke = _until(run, ["break", "continue"], self.body)
-            return run.variables | {_BROKE: broke}
+            end = run.variables
+            applied = {name: forced(run, end[name]) for name in self.changed(start, end)}
+            return end | applied | {_BROKE: broke}
         except (Left, Raised) as end:
             run.effect(type(end).__name__)
             return None
@@ -142,7 +145,7 @@ def repeated(run: Machine, key: Term, body: Callable[[], object]) -> bool | Choi
     if resolved(is_empty) is True:
         return False
     try:
-        first = loop.once("first", dict(entry))
+        first = loop.once("first", entry)
         run.arms[line, True] = True
     except ShapeError as failure:
         run.arms.setdefault((line, True), False)
@@ -170,7 +173,7 @@ def repeated(run: Machine, key: Term, body: Callable[[], object]) -> bool | Choi
         attempt += 1
         end = None
         with suppress(ShapeError):  # code that fails on its second iteration may still succeed on one
-            end = loop.once(attempt, dict(start))
+            end = loop.once(attempt, start)
         if end is None:
             last = start | {_BROKE: term("ends")}
             break

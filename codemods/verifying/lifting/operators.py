@@ -4,7 +4,7 @@ import operator
 from collections.abc import Sequence
 from dataclasses import replace
 
-from codemods.libraries.arguments import Unmodelled, is_none, is_true, plain_term
+from codemods.libraries.arguments import Unmodelled, is_none, is_true, note_role, plain_term
 from codemods.libraries.models.common import identical
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import Choice, ShapeError, Undetermined, current, decided, derive, options, truth
@@ -71,6 +71,9 @@ def _weight(value: Value) -> int:
 
 def postponed(run: Machine, name: str, operands: tuple[Value, ...]) -> Value:
     """An operator on unknowns. Its term names the model, which applies if they turn out to be tensors."""
+    for operand in operands:
+        if isinstance(operand, Unknown):
+            note_role(operand, "operand")
     model = run.api.member(name)
     meaning = run.versions.new.core(model) if model else run.api.tested
     result = Unknown(term(name, meaning, *map(run.identify, operands), current().epoch), (name, operands))
