@@ -6,15 +6,17 @@ from dataclasses import replace
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import ShapeError, Undetermined, among, narrow, require
 from codemods.shapes.dimensions import Dim, DimensionHandle, at_least, maximum, minimum, same
-from codemods.shapes.dtypes import BOOL, INTEGERS
+from codemods.shapes.dtypes import BOOL, INTEGERS, DType
 from codemods.shapes.graph import build, canonical_axes, canonical_axis, view
 from codemods.shapes.handles import Dims, ShapeHandle, axis_index, dims_of, make_shape, subshape
 from codemods.shapes.ops.creation import constant
+from codemods.shapes.ops.elementwise import cast
 from codemods.shapes.ops.reshaping import reshape
 from codemods.shapes.terms import term
 from codemods.shapes.values import Tensor, Value
 
 Span = tuple[Dim, Dim, Dim]  # first index, step, count
+_PICKED = term("picked")  # in a key, the place of an index tensor
 
 
 def _position(index: Dim, dim: Dim) -> Dim:
@@ -70,7 +72,7 @@ def _indexed(shape: ShapeHandle, key: Sequence[Value]) -> ShapeHandle:
 
 
 def index(x: Tensor, key: Sequence[Value]) -> Tensor:
-    """`x[key]` as NumPy reads it. The parts are integers, slices, None, Ellipsis and at most one tensor."""
+    """`x[key]` as NumPy reads it. The parts are integers, slices, None, Ellipsis and tensors."""
     tensors = [place for place, part in enumerate(key) if isinstance(part, Tensor)]
     if tensors:
         return _advanced(x, key, tensors)
@@ -124,16 +126,60 @@ def take(x: Tensor, axis: int, position: Dim) -> Tensor:
 
 def _advanced(x: Tensor, key: Sequence[Value], tensors: list[int]) -> Tensor:
     others = [part for part in key if not isinstance(part, Tensor)]
-    if len(tensors) > 1 or not all(part is Ellipsis or isinstance(part, slice) for part in others):
-        raise Undetermined
     place, picks = tensors[0], key[tensors[0]]
-    if among(picks.dtype, BOOL):
-        if others:
-            raise Undetermined
+    if len(key) == 1 and among(picks.dtype, BOOL):
         return masked(x, picks)
+    is_plain = len(tensors) == 1 and all(part is Ellipsis or isinstance(part, slice) for part in others)
+    if not is_plain or among(picks.dtype, BOOL):
+        return _picked(x, key)
     axis = place - len(key) if any(part is Ellipsis for part in key[:place]) else place
     rest = index(x, [*key[:place], slice(None), *key[place + 1 :]]) if others else x
     return gather(rest, picks, axis)
+
+
+def _picked(x: Tensor, key: Sequence[Value]) -> Tensor:
+    """Several indices broadcast together. Their axes come first, unless they stand side by side."""
+    parts: list[Value] = []
+    masks: dict[int, Dim] = {}  # the size that a mask needs, by its place among the indices
+    arrays: list[Tensor] = []
+    for part in key:
+        if isinstance(part, bool) or (isinstance(part, Tensor) and among(part.dtype, BOOL) and not part.dims):
+            raise Undetermined
+        if isinstance(part, Tensor) and among(part.dtype, BOOL):
+            masks |= {len(arrays) + axis: dim for axis, dim in enumerate(part.dims)}
+            found = nonzero(part, "int64")
+        elif isinstance(part, Tensor | int | DimensionHandle):
+            found = (_positions(part) if isinstance(part, Tensor) else constant(part, "int64"),)
+        else:
+            parts.append(part)
+            continue
+        arrays += found
+        parts += [_PICKED] * len(found)
+    places = [place for place, part in enumerate(parts) if part is _PICKED]
+    spelled = _spelled_out(parts, len(x.dims))
+    sizes = [
+        dim
+        for part, dim in zip((p for p in spelled if p is not None), x.dims, strict=True)
+        if part is _PICKED
+    ]
+    for number, (array, dim) in enumerate(zip(arrays, sizes, strict=True)):
+        if number in masks:
+            dimensions.merge_dims(masks[number], dim)
+        elif isinstance(array.value, int):
+            _position(array.value, dim)
+    rest = index(x, [slice(None) if part is _PICKED else part for part in spelled])
+    axes = tuple(axis for axis, part in enumerate(spelled) if part is _PICKED)
+    first = axes[0] if places[-1] - places[0] < len(places) else 0
+    kept = [dim for axis, dim in enumerate(rest.dims) if axis not in axes]
+    shape = handles.concatenate(kept[:first], handles.broadcast(*(a.shape for a in arrays)), kept[first:])
+    return build("Pick", [rest, *arrays], x.dtype, shape, axes, first)
+
+
+def nonzero(x: Tensor, dtype: DType) -> tuple[Tensor, ...]:
+    """The indices of the true entries, one vector for each axis."""
+    mask = cast(x, "bool")
+    shape = make_shape([dimensions.natural(term("true entries", mask.term))])
+    return tuple(build("NonZero", [mask], dtype, shape, axis) for axis in range(len(x.dims)))
 
 
 def masked(x: Tensor, mask: Tensor) -> Tensor:

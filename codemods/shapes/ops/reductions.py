@@ -17,7 +17,7 @@ from codemods.shapes.values import Tensor, Value
 _IDEMPOTENT = frozenset({"Sum", "Prod", "Mean", "Max", "Min", "All", "Any", "LogSumExp"})
 
 
-def _reduced(shape: ShapeHandle, axes: Sequence[Dim] | None, keepdims: bool, *_: Value) -> ShapeHandle:
+def reduced_shape(shape: ShapeHandle, axes: Sequence[Dim] | None, keepdims: bool, *_: Value) -> ShapeHandle:
     if axes is None:
         return make_shape([1] * len(dims_of(shape))) if keepdims else SCALAR
     dims = dims_of(shape)
@@ -33,16 +33,16 @@ def reduce(
     dtype = x.dtype if dtype is None else dtype
     axes = None if axes is None else canonical_axes(x, axes)
     if not is_settled(x, axes):
-        result = build(op, [x], dtype, _reduced, axes, keepdims, *attrs)
+        result = build(op, [x], dtype, reduced_shape, axes, keepdims, *attrs)
         handles.doubt_rank(result.term, x.shape)
         return result
-    shape = _reduced(x.shape, axes, keepdims)
+    shape = reduced_shape(x.shape, axes, keepdims)
     places = tuple(range(len(x.dims))) if axes is None else tuple(axes)
     if op in _IDEMPOTENT:
         places = tuple(place for place in places if not same(x.dims[place], 1))
         if not places:
             return copy(reshape(cast(x, dtype), shape))
-    return reshape(build(op, [x], dtype, _reduced, places, False, *attrs), shape)
+    return reshape(build(op, [x], dtype, reduced_shape, places, False, *attrs), shape)
 
 
 def arg_extreme(op: str, x: Tensor, axis: Dim, keepdims: bool, dtype: DType) -> Tensor:

@@ -1,0 +1,46 @@
+"""The shared families as NumPy has them. What no version changed is registered once, for both."""
+
+from dataclasses import replace
+from functools import partial
+
+from codemods.libraries.models.numpy import LIBRARY, NEW, OLD, promotion
+from codemods.libraries.models.numpy.shared import (
+    arithmetic,
+    combining,
+    creation,
+    linear,
+    pointwise,
+    statistics,
+    structure,
+)
+from codemods.libraries.models.numpy.shared.dialect import Dialect
+
+_CHANGED = frozenset({*pointwise.ROUNDINGS, "sign", "unique", "linalg.solve", "linspace", "Tensor.__pos__"})
+_INEXACT = ("arctan2", "hypot", "logaddexp")
+_SEARCHING = (
+    *("floor_divide", "mod", "fmod", "power"),
+    *("bitwise_and", "bitwise_or", "bitwise_xor", "left_shift", "right_shift"),
+)
+
+BOTH = Dialect(LIBRARY, "numpy", promotion.as_arrays)
+FIRST = Dialect(
+    LIBRARY,
+    "numpy",
+    promotion.by_value,
+    until=OLD,
+    special=dict.fromkeys(_SEARCHING, partial(promotion.by_value, searches=True))
+    | dict.fromkeys(_INEXACT, partial(promotion.by_value, join=promotion.join_inexact)),
+)
+SECOND = Dialect(
+    LIBRARY,
+    "numpy",
+    promotion.by_dtype,
+    since=NEW,
+    special=dict.fromkeys(_INEXACT, partial(promotion.by_dtype, join=promotion.join_inexact)),
+    convert=promotion.checked,
+)
+
+for _family in (pointwise, creation, structure, combining, statistics, linear):
+    _family.register(replace(BOTH, omit=_CHANGED))
+arithmetic.register(replace(FIRST, omit=frozenset({"Tensor.__pow__"})))
+arithmetic.register(replace(SECOND, omit=frozenset({"Tensor.__pow__", "clip", "Tensor.clip"})))

@@ -1,0 +1,1 @@
+"""NumPy's API by family, for any library that follows it. Each module has `register(dialect)`."""
