@@ -10,6 +10,7 @@ from functools import cached_property
 from codemods.errors import SourceError
 from codemods.matching.catalog import Catalog
 from codemods.matching.options import Options
+from codemods.rulebook.rules import RuleFile
 from codemods.syntax.nodes import (
     bound_name,
     dotted,
@@ -116,6 +117,20 @@ class Program:
         return frozenset(
             form.partition(".")[0] for name in names for form in (name, self.catalog.unaliased(name))
         )
+
+    @cached_property
+    def listed_in_all(self) -> list[ast.Constant]:
+        """The strings in the statements that make or extend `__all__`."""
+        module = self.scopes.module
+        owners = [binding.node for binding in module.names.get("__all__", ())]
+        for load in module.loads.get("__all__", ()):
+            owners.append(next(node for node in self.scopes.ancestors(load) if isinstance(node, ast.stmt)))
+        nodes = (node for owner in dict.fromkeys(owners) for node in ast.walk(owner))
+        return [node for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+
+    def uses(self, file: RuleFile) -> bool:
+        """Whether the program has the library of a rule file. A project's own classes need no import."""
+        return not file.roots.isdisjoint(self.libraries) or not (file.libraries or file.builtin)
 
     def imports_behind(self, reference: Reference) -> list[Import]:
         """The imports that give a reference its variable."""

@@ -10,7 +10,6 @@ from codemods.matching.guards import Guard
 from codemods.matching.options import names_rule
 from codemods.matching.references import Import, Reference
 from codemods.matching.sites import Matcher, Site
-from codemods.rulebook.patterns import parse_pattern
 from codemods.rulebook.rules import Rule, RuleFile, api_of
 from codemods.syntax.lexing import ignore_comments
 from codemods.syntax.nodes import dotted, full_name, is_under
@@ -85,7 +84,7 @@ class _Search:
                 yield site
 
     def members(self) -> Iterator[Site]:
-        files = [file for file in self.catalog.files if file.members and self._is_imported(file)]
+        files = [file for file in self.catalog.files if file.members and self.program.uses(file)]
         words = {word for file in files for word in file.members}
         for node in self.program.nodes((ast.Attribute,), list(words)) if words else ():
             assert isinstance(node, ast.Attribute)
@@ -99,51 +98,36 @@ class _Search:
                     yield site
 
     def operators(self) -> Iterator[Site]:
-        offers: dict[object, list[Offer]] = {}
-        for file in self.catalog.files if self.options.migrate else ():
-            for rule, old in file.operators if self._is_imported(file) else ():
-                offer = Offer(self.catalog.stage(file, file.library or ""), rule, old, old, old)
-                offers.setdefault(parse_pattern(old).operator, []).append(offer)
-        for node in self.program.nodes((ast.BinOp, ast.Compare, ast.AugAssign)) if offers else ():
-            match node:
-                case ast.BinOp(op=op) | ast.AugAssign(op=op) | ast.Compare(ops=[op]):
-                    for offer in offers.get(type(op), ()):
-                        site = Site(offer, node, node, node)
-                        if isinstance(node, ast.AugAssign):
-                            site.hold = "this form works in place, which no expression can replace"
-                        if self.matcher.matches(site) and self.matcher.needs_change(site):
-                            yield site
-                            break
+        if self.options.migrate and self.matcher.operator_offers:
+            nodes = self.program.nodes((ast.BinOp, ast.Compare, ast.AugAssign))
+            yield from filter(None, (self.matcher.at_operator(node, node) for node in nodes))
 
     def strings(self) -> Iterator[Site]:
-        """`mock.patch("numpy.product")`, `patch.object(np, "product")` and `getattr(np, "product")`."""
-        words = ["patch", "getattr", "setattr", "delattr", "import_module"]
-        for node in self.program.nodes((ast.Call,), words):
-            assert isinstance(node, ast.Call)
-            parts = dotted(node.func)
-            if (
-                not parts
-                or parts[-1] not in _PATCHERS
-                or any(k.arg in ("create", "raising") for k in node.keywords)
-            ):
-                continue
-            match node.args:
-                case [ast.Constant(str(name)) as string, *_] if parts[-1] != "object":
-                    name = self.program.origin(name)
-                case [owner, ast.Constant(str(attr)) as string, *others] if module := self.scopes.qualified(
-                    owner
-                ):
-                    if parts == ["setattr"] or (parts == ["getattr"] and others):
-                        continue
-                    name = f"{module}.{attr}"
-                case _:
-                    continue
+        for string, name in self._names_in_strings():
             entry = self.catalog.entry(name) if api_of(name) == name else None
             site = entry and self.matcher.select(entry, [full_name(name)], None, string)
             if site and (site.offer.gone or self._is_plain(site.offer)):
                 site.node = site.head = string
                 site.hold = "the name is in a string, which must agree with the code that uses it"
                 yield site
+
+    def _names_in_strings(self) -> Iterator[tuple[ast.Constant, str]]:
+        """`patch("numpy.product")`, `getattr(np, "product")`, and a star-imported name in `__all__`."""
+        for node in self.program.nodes((ast.Call,), list(_PATCHERS - {"object"})):
+            assert isinstance(node, ast.Call)
+            function = (dotted(node.func) or [""])[-1]
+            if function not in _PATCHERS or any(each.arg in ("create", "raising") for each in node.keywords):
+                continue
+            match node.args:
+                case [ast.Constant(str(name)) as string, *_] if function != "object":
+                    yield string, self.program.origin(name)
+                case [owner, ast.Constant(str(attr)) as string, *others]:
+                    is_deliberate = others and isinstance(node.func, ast.Name)  # a default, or a shim
+                    if not is_deliberate and (module := self.scopes.qualified(owner)):
+                        yield string, f"{module}.{attr}"
+        for string in self.program.listed_in_all if self.scopes.stars else ():
+            if not self.scopes.lookup(name := str(string.value), self.scopes.module):
+                yield string, self.scopes.meaning(name, ()) or ""
 
     def _member(self, node: ast.Attribute, file: RuleFile, rule: Rule, old: str) -> Site | None:
         name = api_of(old) or old
@@ -202,9 +186,6 @@ class _Search:
     def _own_members(self) -> set[str]:
         found = re.findall(r"\bdef +(\w+)|\bself\.(\w+) *=[^=]", self.program.source.text)
         return {method or attribute for method, attribute in found}
-
-    def _is_imported(self, file: RuleFile) -> bool:
-        return not file.roots.isdisjoint(self.program.libraries) or (not file.libraries and not file.builtin)
 
     def _is_plain(self, offer: Offer) -> bool:
         """Whether a rule is about a name as such, and not about some of its calls."""

@@ -126,6 +126,26 @@ class Matcher:
             return self._at(entry.missing, chain, parent, place)
         return self._keywords(entry, chain, parent, place)
 
+    @cached_property
+    def operator_offers(self) -> dict[object, list[Offer]]:
+        offers: dict[object, list[Offer]] = {}
+        for file in self.program.catalog.files:
+            for rule, old in file.operators if file.operators and self.program.uses(file) else ():
+                offer = Offer(self.program.catalog.stage(file, file.library or ""), rule, old, old, old)
+                offers.setdefault(parse_pattern(old).operator, []).append(offer)
+        return offers
+
+    def at_operator(self, node: ast.AST, place: ast.AST) -> Site | None:
+        match node:
+            case ast.BinOp(op=op) | ast.AugAssign(op=op) | ast.Compare(ops=[op]):
+                for offer in self.operator_offers.get(type(op), ()):
+                    site = Site(offer, node, node, place)
+                    if isinstance(node, ast.AugAssign):
+                        site.hold = "this form works in place, which no expression can replace"
+                    if self.matches(site) and self.needs_change(site):
+                        return site
+        return None
+
     def matches(self, site: Site) -> bool:
         """Whether the rule's `old` and conditions fit. Fills in the site's arguments."""
         rule, call = site.offer.rule, site.call
@@ -244,7 +264,11 @@ class Matcher:
         if not (verifier and site.bound):
             return False
         operands = site.bound.passed.values()
-        if site.place is site.node and not any(self.is_tensor(stage, operand) for operand in operands):
+        # What a replacement computes may well be a tensor, and would be seen as one in a second run.
+        is_built = any(
+            isinstance(each, ast.Call | ast.Subscript) and not is_from_source(each) for each in operands
+        )
+        if not (is_built or any(self.is_tensor(stage, operand) for operand in operands)):
             return False
         old = site.old
         if verifier.proves(site.place, old, old):

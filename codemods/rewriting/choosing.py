@@ -151,13 +151,17 @@ class Chooser:
         """What a second run would make of a candidate is made now, or the candidate is given up."""
         site, candidate = outcome.site, outcome.candidate
         assert candidate is not None
+        if self._matcher.operator_offers and not candidate.rename:
+            for node in built_nodes(candidate.new):
+                if not is_from_source(node) and (inner := self._matcher.at_operator(node, site.place)):
+                    self._follow_one(inner, trail)
         uses = list(_built_names(candidate.new))
         if not any((entry := self._catalog.entry(name.id)) and entry.is_site for name, _ in uses):
             return candidate
         swaps: dict[ast.AST, Candidate] = {}
         for name, call in uses:
             entry = self._catalog.entry(name.id)
-            inner = entry and self._matcher.select(entry, [name], call, site.place)
+            inner = self._matcher.select(entry, [name], call, site.place) if entry else None
             if inner and (result := self._follow_one(inner, trail)) and result.candidate:
                 swaps[result.candidate.node] = result.candidate
                 if result.judgement and result.judgement.verdict is not Verdict.EQUIVALENT:

@@ -166,15 +166,7 @@ class ImportPlan:
 
     @cached_property
     def _all(self) -> set[str]:
-        program = self._program
-        owners = (
-            [*program.scopes.ancestors(node)] for node in program.scopes.module.loads.get("__all__", ())
-        )
-        statements = [next(node for node in chain if isinstance(node, ast.stmt)) for chain in owners]
-        nodes = [*statements, *(binding.node for binding in program.scopes.module.names.get("__all__", ()))]
-        return {
-            str(each.value) for node in nodes for each in ast.walk(node) if isinstance(each, ast.Constant)
-        }
+        return {str(string.value) for string in self._program.listed_in_all}
 
     def _rebinding(self, imported: Import, outcome: Outcome) -> Clause | None:
         """The import that gives the same variable, or its new name, from where it now lives."""

@@ -101,6 +101,11 @@ def test_an_exported_name_keeps_its_spelling():
     assert after == "import lib\nfrom lib import prod as product\nproduct(float)\n"
 
 
+def test_a_star_imported_name_in_all_is_reported():
+    (finding,) = run(RULES, "from lib import *\n__all__ = ['product', 'other']\n").findings
+    assert (finding.api, finding.edits) == ("lib.product", ())
+
+
 def test_reexports_are_followed():
     project = Project(origin=lambda name: name.replace(".compat.L", "lib").replace(".compat.", "lib."))
     after = rewritten(RULES, "from .compat import L, product\nL.product(product(x))\n", project=project)
