@@ -135,7 +135,8 @@ class Reader:
 
     def tensor(self, value: Value) -> Tensor:
         operand = self.operand(value)
-        if isinstance(value, Unknown) and isinstance(operand, Tensor) and "tensor" in options(kind(value)):
+        is_given = isinstance(value, Unknown) and value.operation is None
+        if is_given and isinstance(operand, Tensor) and "tensor" in options(kind(value)):
             narrow(kind(value), {"tensor"})
         return operand if isinstance(operand, Tensor) else self._api.library.convert(operand)
 
@@ -190,6 +191,7 @@ class Reader:
             case Choice():
                 return self.integer(decided(value))
             case Unknown(operation=(name, operands)) if name in _INTEGER_OPERATORS:
+                note_role(value, "integer")
                 result: Dim = getattr(operator, name)(*map(self.integer, operands))
                 return result
             case Unknown():

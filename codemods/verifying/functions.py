@@ -71,9 +71,9 @@ class _Pair:
             return judging.equivalent(proof.first)
         if first := proof.first:
             self.budget = _STEPS_A_STAGE
-            search = Search(
-                self.old, self.new, first.context, self.versions.context, first.old.run.parameters
-            )
+            known = first.context.rerun()
+            known.roles = first.roles
+            search = Search(self.old, self.new, known, self.versions.context, first.old.run.parameters)
             if found := search.run(_ROUNDS):
                 return judging.different(found)
         return judging.unproved(proof, lambda: self._prove(same_types).holds)

@@ -29,6 +29,13 @@ class Attempt:
     new: Outcome | None
     failure: str = ""
 
+    @property
+    def roles(self) -> dict[Term, frozenset[str]]:
+        """How the old side uses each unknown, or else the new."""
+        return self.new_context.roles | {
+            key: roles for key, roles in self.context.roles.items() if roles != {"operand"}
+        }
+
 
 @dataclass
 class Proof:

@@ -95,7 +95,7 @@ class SiteVerifier:
             with facts.context.active():
                 feeding = reachable(*(term_of(visit.value) for row in rows for visit in row.values()))
             hidden = [facts.run.labels[key] for key in ordered(feeding) if key in facts.run.labels]
-            if proof.first and (found := self._witness(trial, facts, feeding, proof.first.context)):
+            if proof.first and (found := self._witness(trial, facts, feeding, proof.first.roles)):
                 return judging.different(found)
         return judging.unproved(proof, lambda: proof_of(same_types).holds, hidden)
 
@@ -186,7 +186,7 @@ class SiteVerifier:
         return proof
 
     def _witness(
-        self, trial: _Trial, facts: Facts, feeding: set[Term], used: InferenceContext
+        self, trial: _Trial, facts: Facts, feeding: set[Term], roles: dict[Term, frozenset[str]]
     ) -> Found | None:
         """Search over the function's parameters, running it up to the site and then both expressions."""
         surroundings = self._surroundings
@@ -208,7 +208,7 @@ class SiteVerifier:
                 name: v for name, v in facts.run.parameters.items() if feeding & reachable(term_of(v))
             }
         known = facts.context.rerun()
-        known.roles = used.roles
+        known.roles = roles
         old, new = program(trial.old, self._versions.old), program(trial.new, self._versions.new)
         return Search(old, new, known, self._versions.context, parameters).run(_ROUNDS)
 

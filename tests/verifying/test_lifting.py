@@ -134,6 +134,11 @@ NOT_THE_SAME = {
     "new assertion": ("def f(x):| return x", "def f(x):| assert x.ndim == 2| return x"),
     "new raise": ("def f(x, c):| return x", "def f(x, c):| if c: raise E| return x"),
     "new dead code that can fail": ("def f(x):| return x", "def f(x):| np.reshape(x, (2, 3))| return x"),
+    "a new operator whose result is unused": ("def f(x, y):| return x", "def f(x, y):| x + y| return x"),
+    "new code that fails on its second iteration": (
+        "def f(x, ys):| assert x.ndim == 1| for _ in ys: x = x.sum(0, keepdims=True)",
+        "def f(x, ys):| assert x.ndim == 1| for _ in ys: x = x[0]",
+    ),
     "a fact from another branch": (
         "def f(x, c):| if c: assert x.ndim == 1| return np.ravel(x)",
         "def f(x, c):| if c: assert x.ndim == 1| return x",

@@ -25,7 +25,7 @@ def test_equal_shapes_are_not_enough(judge):
 
 def test_a_dtype_is_a_difference(judge):
     old, new = "def f(a): return np.asfarray(a)", "def f(a): return np.asarray(a)"
-    assert (judge(old, new).witness.old, judge(old, new).witness.new) == ("float64[2]", "float32[2]")
+    assert (judge(old, new).witness.old, judge(old, new).witness.new) == ("float64[1]", "float32[1]")
 
 
 def test_supplied_shapes_are_facts(judge):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.shapes import handles
-from codemods.shapes.context import START, ShapeError, Undetermined, current, unify
+from codemods.shapes.context import START, ShapeError, Undetermined, current, require, truth, unify
 from codemods.shapes.terms import Term, term
 from codemods.shapes.values import Fields, Many, Tensor, Unknown, Value, unknown_tensor
 from codemods.verifying.lifting import calls, expressions, names, statements
@@ -90,7 +90,12 @@ class Lifter(Machine):
                 value = self._function(host, owner)
             else:
                 value = self.evaluate(host)
-            return Outcome(self._result(value), self.variables[EFFECTS], self)
+            outcome = Outcome(self._result(value), self.variables[EFFECTS], self)
+            context.restore(outer)
+            for key in self.postponed if self.visits is None else ():
+                if key not in context.roles:  # nothing uses its result, and yet it may raise
+                    require(truth(key), "an operator fails")
+            return outcome
         except (RecursionError, Undetermined, Unmodelled) as error:
             raise OutOfBudget from error
         except Left:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from codemods.libraries.arguments import note_role
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import Choice, current, derive, truth
 from codemods.shapes.dimensions import DimensionHandle
@@ -76,6 +77,9 @@ class _Join:
             return yes
         if isinstance(yes, Term) and isinstance(no, Term):
             return key
+        for side in (yes, no):
+            if isinstance(side, Unknown) and side.operation is None:
+                note_role(side, "operand")
         yes, no = (no if yes is UNBOUND else yes), (yes if no is UNBOUND else no)
         if isinstance(yes, Tensor) and isinstance(no, Tensor):
             return self._tensor(key, yes, no)

@@ -175,6 +175,7 @@ def repeated(run: Machine, key: Term, body: Callable[[], object]) -> bool | Choi
         with suppress(ShapeError):  # code that fails on its second iteration may still succeed on one
             end = loop.once(attempt, start)
         if end is None:
+            require(truth(term("runs at most once", key)), "the loop fails")
             last = start | {_BROKE: term("ends")}
             break
         last, traits = end, [in_common(values) for values in samples.values()]

@@ -127,6 +127,7 @@ class Machine(ABC):
         self.may_reject_inputs = False  # a call without a model was given something that depends on them
         self._written: dict[Term | None, Term] = {}
         self.relied_on: set[str] = set()
+        self.postponed: list[Term] = []
         self.escaped: list[Tensor] = []
         self.arms: dict[tuple[int | None, bool], bool] = {}  # whether each branch was seen to succeed
 

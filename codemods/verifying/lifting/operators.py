@@ -77,6 +77,7 @@ def postponed(run: Machine, name: str, operands: tuple[Value, ...]) -> Value:
     model = run.api.member(name)
     meaning = run.versions.new.core(model) if model else run.api.tested
     result = Unknown(term(name, meaning, *map(run.identify, operands), current().epoch), (name, operands))
+    run.postponed.append(result.term)
     return result if _weight(result) <= _MOST_POSTPONED else forced(run, result, Unknown(result.term))
 
 
