@@ -77,6 +77,7 @@ class Conditions:
     scopes: Scopes
     is_tensor: Callable[[ast.expr], bool | None]
     call: ast.Call | None = None
+    file_uses: Callable[[str], bool | None] = lambda name: None
 
     def holds(self, text: str) -> bool | None:
         return self.truth(parse_expression(text))
@@ -91,6 +92,8 @@ class Conditions:
                 return negated(self.truth(operand))
             case ast.Compare(left, ops, rights):
                 return every(map(self._compare, [left, *rights], ops, rights))
+            case ast.Call(ast.Name("file_uses"), [dotted_name]):
+                return self.file_uses(ast.unparse(dotted_name))
             case ast.Call(ast.Name(function), []) if function in RESULT_PREDICATES:
                 return result_is(function, self.call, self.scopes) if self.call else None
             case ast.Call(ast.Name(function), [ast.Name(name)]) if function != "len":

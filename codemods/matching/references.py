@@ -113,10 +113,7 @@ class Program:
     @cached_property
     def libraries(self) -> frozenset[str]:
         """The top-level packages that the program imports or reaches through the project."""
-        names = {*(each.name for each in self.imports), *(each.name for each in self.references)}
-        return frozenset(
-            form.partition(".")[0] for name in names for form in (name, self.catalog.unaliased(name))
-        )
+        return frozenset(name.partition(".")[0] for name in self._names)
 
     @cached_property
     def listed_in_all(self) -> list[ast.Constant]:
@@ -127,6 +124,15 @@ class Program:
             owners.append(next(node for node in self.scopes.ancestors(load) if isinstance(node, ast.stmt)))
         nodes = (node for owner in dict.fromkeys(owners) for node in ast.walk(owner))
         return [node for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+
+    def mentions(self, name: str) -> bool:
+        """Whether the program imports or refers to a library name, or to one under it."""
+        return any(is_under(each, name) for each in self._names)
+
+    @cached_property
+    def _names(self) -> set[str]:
+        names = {*(each.name for each in self.imports), *(each.name for each in self.references)}
+        return names | set(map(self.catalog.unaliased, names))
 
     def uses(self, file: RuleFile) -> bool:
         """Whether the program has the library of a rule file. A project's own classes need no import."""

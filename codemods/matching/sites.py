@@ -107,6 +107,7 @@ class Matcher:
             self.program.scopes,
             lambda node: self.is_tensor(site.offer.stage, node),
             site.call if site.place is site.node else None,
+            self.program.mentions,
         )
 
     def select(

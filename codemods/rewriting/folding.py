@@ -3,8 +3,10 @@
 import ast
 import operator
 from collections.abc import Callable
+from keyword import iskeyword
 
 from codemods.matching.conditions import literal_value
+from codemods.syntax.nodes import full_name
 
 # Floats are not folded: `1 - 0.8` reads better than 0.19999999999999996.
 _ARITHMETIC: dict[type[ast.operator], Callable[[int, int], int]] = {
@@ -46,6 +48,9 @@ def fold(node: ast.expr) -> ast.expr | None:
         case ast.Subscript(display, index) if (items := items_of(display)) is not None:
             if type(position := literal_value(index)) is int and -len(items) <= position < len(items):
                 return items[position]
+        case ast.Call(ast.Name("builtins.getattr"), [ast.Name(owner), ast.Constant(str(name))], []):
+            if "." in owner and name.isidentifier() and not iskeyword(name):
+                return full_name(f"{owner}.{name}")
         case ast.Call(ast.Name("builtins.len"), [display], []) if (items := items_of(display)) is not None:
             return integer(len(items))
     return None

@@ -24,6 +24,7 @@ PREDICATES = RESULT_PREDICATES | frozenset(
         "is_list",
         "is_tensor",
         "is_iterator",
+        "file_uses",
     }
 )
 HELPERS = frozenset({"always", "flagged", "subscript"})
@@ -181,6 +182,10 @@ def _check_template(template: ast.expr, text: str, parameters: Collection[str]) 
 
 def _check_helper_call(call: ast.Call, text: str, parameters: Collection[str]) -> None:
     match call:
+        case ast.Call(ast.Name("file_uses"), args, keywords):
+            if len(args) == 1 and len(dotted(args[0]) or ()) > 1 and not keywords:
+                return
+            raise UsageError(f"in {text!r}, file_uses() takes one dotted name")
         case ast.Call(ast.Name(function), args, keywords) if function in RESULT_PREDICATES:
             if not (args or keywords):
                 return

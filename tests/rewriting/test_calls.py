@@ -32,6 +32,8 @@ rule = [
     { id = "flags", old = "lib.flip(x, dims)", new = "lib.reverse(x, flagged(dims))" },
     { id = "index", old = "lib.put(x, i, v)", new = ["x.at[subscript(i)].set(v)", "x.at[i].set(v)"] },
     { id = "item", old = "lib.pool(x, size)", new = "lib.pool2(x, size[1], len(size))" },
+    { id = "act", old = "lib.dense(x, act)", new = "getattr(lib.acts, act)(x)" },
+    { id = "mode", old = "lib.noise(x)", new = "lib.blur(x, eager=file_uses(lib.eager))" },
     { id = "value", old = "lib.strings", new = "(str, bytes)" },
     { id = "several", old = ["lib.sin", "lib.cos"], new = "lib.$name_of" },
     { id = "words", old = "lib.total", keywords = { dim = "axis" }, drop = ["check"] },
@@ -99,6 +101,9 @@ def body(code, **options):
         ("lib.wrap(a)if b else c", "a if b else c"),
         ('f"{lib.wrap({1} | s)}"', 'f"{({1} | s)}"'),
         ("match x:\n case lib.old | lib.old(): 0", "match x:\n case lib.new | lib.new(): 0"),
+        ("lib.noise(x)", "lib.blur(x, eager=False)"),
+        ("lib.noise(lib.eager.x)", "lib.blur(lib.eager.x, eager=True)"),
+        ("import lib.acts; lib.dense(x, 'relu')", "import lib.acts; lib.acts.relu(x)"),
         ("@lib.old\ndef f(): 0", "@lib.new\ndef f(): 0"),
     ],
 )
