@@ -1,6 +1,7 @@
 """One version of a library: which names it has, and which model stands for each."""
 
 import ast
+import math
 from functools import cache, cached_property
 from importlib import import_module
 from inspect import unwrap
@@ -62,10 +63,12 @@ class Api:
         return self.library.legacy[0], load_api(self.library.name, self.library.legacy[1])
 
     def spelled(self, name: str) -> str:
-        """The name with the library's own prefix."""
+        """The name with the library's own prefix, unless only the other spelling has it."""
         for other, own in self.library.spellings.items():
             if f"{name}.".startswith(f"{other}."):
-                return own + name.removeprefix(other)
+                spelled = own + name.removeprefix(other)
+                is_kept = self.has(spelled) is False and self.companion and self.companion.has(name)
+                return name if is_kept else spelled
         return name
 
     def owns(self, name: str) -> bool:
@@ -121,6 +124,8 @@ class Api:
         """The value of a constant such as `numpy.pi` or `numpy.newaxis`."""
         identity = self.identity(name)
         try:
+            if identity == "nan":
+                return (math.nan,)
             return (ast.literal_eval(identity),) if isinstance(identity, str) else None
         except (ValueError, SyntaxError):
             return None

@@ -136,6 +136,7 @@ class Named:
 
     name: str
     term: Term
+    spelling: str | None = None  # the name as the code has it
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -13,7 +13,9 @@ from codemods.verifying.lifting.module import MODULE, FunctionNode, Module
 from codemods.verifying.lifting.names import PYTHON_MEMBERS
 from codemods.verifying.versions import Versions, refuses
 
-_APPLIES = {"builtins.abs": "__abs__", "builtins.len": "__len__", "builtins.sum": "__add__"}
+_APPLIES = {f"builtins.{name}": f"__{name}__" for name in ("abs", "float", "int", "len")} | {
+    "builtins.sum": "__add__"
+}
 _NOT_CODE = frozenset({"ctx", "type_comment", "kind"})
 
 
@@ -71,7 +73,8 @@ class _Reader:
                 self._api(name, called=True)
                 named = tuple(keyword.arg or "" for keyword in keywords)
                 is_spread = "" in named or any(isinstance(part, ast.Starred) for part in arguments)
-                if not is_spread and self.api.owns(name) and refuses(self.api, name, len(arguments), named):
+                is_refused = not is_spread and refuses(self.api, name, len(arguments), named)
+                if self.api.owns(name) and (is_refused or self.versions.may_refuse_iterators(arguments)):
                     self.outline.is_telling = False
             case ast.BinOp(left, op, right) | ast.AugAssign(left, op, right):
                 self._operator(op, left, right)

@@ -119,7 +119,7 @@ class SiteVerifier:
                 if name := self._module.scopes.qualified(node):
                     return name
                 operands[node] = None
-                return numbers.setdefault(_variable(node), len(numbers)), isinstance(node, ast.ListComp)
+                return numbers.setdefault(_variable(node), len(numbers)), _sort(self._versions, node)
             return type(node), *(form(value) for _, value in ast.iter_fields(node))
 
         shape = (form(old), form(new))
@@ -252,7 +252,8 @@ def _is_move(versions: Versions, old: ast.expr, new: ast.expr) -> bool:
             count = sum(not isinstance(argument, ast.Starred) for argument in new.args)
             names = tuple(keyword.arg for keyword in new.keywords if keyword.arg)
             is_spread = count + len(names) < len(passed[1])
-            return passed[0] == passed[1] and (is_spread or not refuses(versions.new, after, count, names))
+            is_refused = not is_spread and refuses(versions.new, after, count, names)
+            return passed[0] == passed[1] and not is_refused and not versions.may_refuse_iterators(new.args)
     return False
 
 
@@ -268,6 +269,10 @@ def _is_display(node: ast.expr) -> bool:
     """Whether the node only holds or spells out values, so that the verifier can look inside."""
     is_negative = isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)
     return is_negative or isinstance(node, ast.Constant | ast.List | ast.Tuple | ast.Starred | ast.Slice)
+
+
+def _sort(versions: Versions, node: ast.expr) -> Hashable:
+    return isinstance(node, ast.ListComp), versions.may_refuse_iterators([node])
 
 
 def _variable(node: ast.expr) -> Hashable:

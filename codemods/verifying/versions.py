@@ -1,5 +1,7 @@
 """An old and a new version of a library, and which of their names are one thing."""
 
+import ast
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -57,6 +59,10 @@ class Versions:
         is_alias = self.old.snapshot.same_object(old, new) or self.new.snapshot.same_object(old, new)
         return is_alias and self._keeps_signature(old, new)
 
+    def may_refuse_iterators(self, arguments: Sequence[ast.expr]) -> bool:
+        """Whether a call is given an iterator. Libraries stop taking them, and the models take only lists."""
+        return self.new.legacy is None and self.old is not self.new and any(map(_is_iterator, arguments))
+
     def _keeps_signature(self, old: str, new: str) -> bool:
         assert self.old.snapshot and self.new.snapshot
         before, after = self.old.snapshot.signature(old), self.new.snapshot.signature(new)
@@ -68,6 +74,13 @@ class Versions:
             or a.kind in (a.VAR_POSITIONAL, a.VAR_KEYWORD, a.KEYWORD_ONLY, a.POSITIONAL_ONLY)
             for a, b in pairs
         )
+
+
+def _is_iterator(node: ast.expr) -> bool:
+    match node:
+        case ast.GeneratorExp() | ast.Call(ast.Name("map" | "filter" | "zip" | "reversed")):
+            return True
+    return False
 
 
 @cache

@@ -71,6 +71,11 @@ def test_an_unchanged_caller_is_refuted_through_its_helper(judge):
     assert judge(module.format("in1d"), module.format("isin")).verdict == "different"
 
 
+def test_an_iterator_is_not_taken_for_a_list(judge):
+    code = "def f(xs): return np.vstack(np.ravel(x) for x in xs)"
+    assert judge(code, code).verdict == "undecided"
+
+
 def test_functions_are_matched_by_name(judge):
     assert "only the old" in judge("def f(a): return a", "def g(a): return a").reason
     assert "parameters" in judge("def f(a): return a", "def f(b): return b").reason

@@ -6,13 +6,14 @@ from functools import partial
 
 from codemods.shapes.context import Choice, current
 from codemods.shapes.terms import term
-from codemods.shapes.values import Many, Unknown, Value
+from codemods.shapes.values import Many, Named, Unknown, Value
 from codemods.verifying.lifting import loops, names, operators, sequences
 from codemods.verifying.lifting.branches import fork
 from codemods.verifying.lifting.calls import SPREAD, defaults_of
 from codemods.verifying.lifting.machine import Frame, Function, Machine
 from codemods.verifying.lifting.module import FunctionNode
 from codemods.verifying.lifting.operators import condition, negated, operate
+from codemods.verifying.lifting.python_library import FUNCTIONS
 
 OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "__add__",
@@ -168,6 +169,12 @@ def _call(run: Machine, node: ast.Call) -> Value:
             keywords |= content
         else:
             keywords[SPREAD * 2 + str(sum(name.startswith(SPREAD) for name in keywords))] = value
+    if (
+        isinstance(callee, Named)
+        and run.api.owns(callee.name)
+        and run.versions.may_refuse_iterators(node.args)
+    ):
+        keywords[SPREAD + "version"] = run.api.tested
     current().line = getattr(node, "lineno", current().line)
     return run.call(callee, [] if isinstance(arguments, Many) else arguments, keywords)
 
@@ -215,6 +222,8 @@ def _comprehension(run: Machine, node: ast.ListComp | ast.SetComp | ast.DictComp
         run.variables[result] = Many(
             content.term, loops.any_element(run, seen, term("element", content.term))
         )
-    if isinstance(node, ast.ListComp | ast.GeneratorExp):
+    consumer = run.module.scopes.parent(node) if isinstance(node, ast.GeneratorExp) else None
+    is_used_up = isinstance(consumer, ast.Call) and run.module.scopes.qualified(consumer.func) in FUNCTIONS
+    if isinstance(node, ast.ListComp) or is_used_up:
         return result
     return Unknown(term(type(node).__name__, run.escape(result)))

@@ -22,7 +22,7 @@ PYTHON_MEMBERS = frozenset(name for kind in (list, dict, set, str, int) for name
 def named(run: Machine, name: str) -> Value:
     """What a dotted name stands for in this version."""
     api = run.api
-    name = api.spelled(name)
+    spelling, name = name, api.spelled(name)
     if name in CONSTANTS:
         return CONSTANTS[name]
     if api.owns(name):
@@ -33,7 +33,7 @@ def named(run: Machine, name: str) -> Value:
         identity = api.identity(name)
         if isinstance(identity, str) and identity.startswith("builtins."):
             name = identity
-    return Named(name, run.versions.object_term(api, name))
+    return Named(name, run.versions.object_term(api, name), spelling)
 
 
 def _is_shared(run: Machine, name: str) -> bool:
@@ -108,7 +108,7 @@ def store(run: Machine, name: str, value: Value, frame: Frame | None = None) -> 
 def attribute(run: Machine, receiver: Value, name: str, called: bool = False) -> Value:
     match receiver:
         case Named() if receiver.term.op != "global":
-            return named(run, f"{receiver.name}.{name}")
+            return named(run, f"{receiver.spelling or receiver.name}.{name}")
         case Instance() if name in receiver.members:
             return receiver.members[name]
         case Instance() if method := run.module.method(receiver.owner, name):

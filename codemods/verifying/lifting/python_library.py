@@ -107,15 +107,22 @@ def _extreme(function: Callable[[Value, Value], Value]) -> Callable[..., Value]:
     return pick
 
 
+def _check_conversion(run: Machine, method: str, value: Value) -> None:
+    if is_tensor(value) and run.api.member(method):
+        apply_member(run, method, [value])
+
+
 def _int(run: Machine, value: Value) -> Value:
     if isinstance(value, int | DimensionHandle) or (isinstance(value, float) and math.isfinite(value)):
         return value if isinstance(value, DimensionHandle) else int(value)
+    _check_conversion(run, "__int__", value)
     return dimensions.integer(term("int", run.identify(value), current().epoch))
 
 
 def _float(run: Machine, value: Value) -> Value:
     if isinstance(value, int | float) or (isinstance(value, str) and value.lstrip("+-") in ("inf", "nan")):
         return float(value)
+    _check_conversion(run, "__float__", value)
     return value if isinstance(value, Real) else Real(term("float", run.identify(value), current().epoch))
 
 
