@@ -1,6 +1,7 @@
 """Verify the author's own edits: each changed function, against what it was at the base."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -8,25 +9,25 @@ from itertools import chain
 
 from codemods.errors import SourceError
 from codemods.findings import FileReport, Finding, Report
+from codemods.libraries.registry import has_models
 from codemods.matching.options import names_rule
 from codemods.pipeline.examiner import internal_error
+from codemods.pipeline.pairs import Comparison, code_of, library_of
 from codemods.pipeline.triage import folder_of
 from codemods.reporting.functions import RULE, as_finding, parting_line
 from codemods.reporting.places import Lines
 from codemods.reporting.summary import is_left, verify_totals
 from codemods.reviewing import git
 from codemods.rulebook.loading import load_rules
-from codemods.rulebook.rules import RuleFile
+from codemods.rulebook.rules import Library, RuleFile
 from codemods.rulebook.settings import Settings, SettingsFinder
 from codemods.sources.discovery import without
-from codemods.sources.documents import Document, Kind, decode_document, read_document
-from codemods.sources.notebooks import notebook_program
-from codemods.sources.programs import Program, python_program
+from codemods.sources.documents import Document, decode_document, read_document
 from codemods.syntax.lexing import ignore_comments
 from codemods.syntax.parsing import parse
 from codemods.syntax.source import Source
 from codemods.verdicts import FunctionResult, Graphs, Judgement, Verdict
-from codemods.verifying.functions import MODULE, verify_modules
+from codemods.verifying.functions import MODULE
 
 
 def add_edited_functions(
@@ -46,7 +47,7 @@ def add_edited_functions(
         path, old = change.path, earlier.get(change.old_path or "", b"")
         settings = finder.for_folder(folder_of(path)).override(options)
         included = without(without([path], settings.exclude, settings.root), options.exclude, ".")
-        libraries = _versions(pack for pack in packs if any(root.encode() in old for root in pack.roots))
+        libraries = _libraries(pack for pack in packs if any(root.encode() in old for root in pack.roots))
         if path in broken or not (included and libraries):
             continue
         try:
@@ -73,24 +74,24 @@ class _Edited:
 
     def __init__(self, change: git.Change, checked: FileReport) -> None:
         self.change, self.checked = change, checked
-        self.program = _program(read_document(change.path))
+        self.program = code_of(read_document(change.path))
         self.source, self.lines = Source(self.program.text), Lines(self.program.document.text)
         self.spans = _spans(parse(self.program.text))
 
     def verify(
-        self, base: Document, libraries: Mapping[str, tuple[str | None, str | None]], assume_float: bool
+        self, base: Document, libraries: Sequence[Library], assume_float: bool
     ) -> Iterator[FunctionResult]:
         # An old API that is still in the file is no fault of the edit, and would hide one by raising first.
         # So the file is verified with the proved fixes made.
         document = self.program.document
-        fixed = _program(replace(document, text=self.checked.after or document.text)).text
+        fixed = code_of(replace(document, text=self.checked.after or document.text)).text
         to_source = _line_map(fixed.split("\n"), self.source.lines)
-        old, new = parse(_program(base).text), parse(fixed)
+        old, new = parse(code_of(base).text), parse(fixed)
         known = {name for name, _ in _spans(old)}
         comments = ignore_comments(self.source.text)
         ignored = {self.source.line_of(offset) for offset, rules in comments if names_rule(rules, RULE)}
-        for library, (oldest, newest) in libraries.items():
-            for found in verify_modules(old, new, document.path, library, oldest, newest, assume_float):
+        for library in libraries:
+            for found in Comparison(library, assume_float).of_trees(old, new, document.path):
                 line = 1 if found.name == MODULE else to_source[found.line]
                 result = replace(found, line=line, judgement=self._own(found.judgement, to_source))
                 spans = self._spans_of(result)
@@ -141,13 +142,12 @@ def _line_map(lines: list[str], original: list[str]) -> dict[int, int]:
     }
 
 
-def _versions(packs: Iterable[RuleFile]) -> dict[str, tuple[str | None, str | None]]:
-    """Each library's old and new version. Packs for one library chain, from the first to the last."""
-    versions: dict[str, tuple[str | None, str | None]] = {}
+def _libraries(packs: Iterable[RuleFile]) -> list[Library]:
+    by_library = defaultdict(list)
     for pack in packs:
-        if pack.library:
-            versions[pack.library] = versions.get(pack.library, (pack.old_version,))[0], pack.new_version
-    return versions
+        if pack.libraries and has_models(pack.library):
+            by_library[pack.library].append(pack)
+    return list(map(library_of, by_library.values()))
 
 
 def _spans(tree: ast.Module) -> dict[tuple[str, int], list[range]]:
@@ -162,10 +162,6 @@ def _spans(tree: ast.Module) -> dict[tuple[str, int], list[range]]:
     }
     spans[MODULE, 1] = [lines(node) for node in tree.body if not isinstance(node, (*functions, ast.ClassDef))]
     return spans
-
-
-def _program(document: Document) -> Program:
-    return notebook_program(document) if document.kind is Kind.NOTEBOOK else python_program(document)
 
 
 def _notes(results: list[FunctionResult]) -> Iterator[str]:
