@@ -1,0 +1,402 @@
+"""Pooling, resizing, padding and rearranging images."""
+
+from collections.abc import Sequence
+from math import floor
+
+from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.library import Model
+from codemods.libraries.models.paddle.reductions import reduce
+from codemods.libraries.models.paddle.support import floating, functional, layers, shared
+from codemods.libraries.parameters import Flag, Ignored, Int, Ints, Number, Text
+from codemods.shapes import dimensions, handles
+from codemods.shapes.context import ShapeError, Undetermined, require
+from codemods.shapes.dimensions import Dim, DimensionHandle
+from codemods.shapes.graph import build
+from codemods.shapes.handles import ShapeHandle
+from codemods.shapes.ops import elementwise as e
+from codemods.shapes.ops import images, joining
+from codemods.shapes.values import Scalar, Tensor, Value
+
+FIRST = {2: "NCHW", 3: "NCDHW"}
+
+
+def per_axis(value: Value, count: int) -> tuple[Dim, ...]:
+    sizes = tuple(value) if isinstance(value, list | tuple) else (value,) * count
+    if not all(isinstance(size, int | DimensionHandle) for size in sizes):
+        raise Undetermined
+    require(len(sizes) == count, f"{count} sizes are needed")
+    return sizes
+
+
+def padding_of(value: Value, count: int) -> images.Padding:
+    if isinstance(value, str):
+        return {"SAME": "same", "VALID": [(0, 0)] * count}[value.upper()]
+    if isinstance(value, list | tuple) and len(value) == 2 * count:
+        widths = per_axis(value, 2 * count)
+        return list(zip(widths[::2], widths[1::2], strict=True))
+    return [(width, width) for width in per_axis(value, count)]
+
+
+def image(x: Tensor, count: int) -> Tensor:
+    handles.with_rank(x.shape, count + 2)
+    return floating(x)
+
+
+def to_last(x: Tensor, layout: str) -> Tensor:
+    return images.channels_last(x) if layout[1] == "C" else x
+
+
+def from_last(x: Tensor, layout: str) -> Tensor:
+    return images.channels_first(x) if layout[1] == "C" else x
+
+
+@shared("rank")
+def pooled(
+    x: Tensor, op: str, size: Value, stride: Value, padding: Value, ceil: bool, divisor: str, layout: str
+) -> Tensor:
+    """`divisor` says what an average at the border is divided by. With `ceil`, no window is ever dropped."""
+    count, last = len(x.dims) - 2, to_last(x, layout)
+    window, strides, widths = per_axis(size, count), per_axis(stride, count), padding_of(padding, count)
+    if not ceil or isinstance(widths, str):
+        return from_last(images.pool(op, last, window, strides, widths, False, divisor), layout)
+    spans = zip(last.dims[1:-1], window, strides, widths, strict=True)
+    sizes = [(length + sum(pads) - width + step - 1) // step + 1 for length, width, step, pads in spans]
+    shape = handles.make_shape([last.dims[0], *sizes, last.dims[-1]])
+    return from_last(build(op, [last], x.dtype, shape, window, strides, widths, True, divisor), layout)
+
+
+def old_pooled(
+    x: Tensor,
+    size: Value,
+    kind: str,
+    stride: Value,
+    padding: Value,
+    whole: bool,
+    ceil: bool,
+    exclusive: bool,
+    layout: str,
+) -> Tensor:
+    if kind not in ("max", "avg"):
+        raise ShapeError(f"there is no pooling {kind!r}")
+    if whole:
+        return _adaptive(x, kind, 1, layout)
+    divisor = "" if kind == "max" else "entries" if exclusive else "window" if ceil else "padded"
+    return pooled(x, f"{kind.title()}Pool", size, stride, padding, ceil, divisor, layout)
+
+
+@shared("rank")
+def _adaptive(x: Tensor, kind: str, size: Value, layout: str) -> Tensor:
+    count = len(x.dims) - 2
+    sizes = per_axis(size, count)
+    if all(dimensions.same(length, 1) for length in sizes):
+        first = 2 if layout[1] == "C" else 1
+        return reduce({"max": "Max", "avg": "Mean"}[kind], x, tuple(range(first, first + count)), True)
+    return from_last(images.resize(to_last(x, layout), sizes, f"adaptive {kind}", "asymmetric"), layout)
+
+
+def _pooling(count: int) -> None:
+    first = FIRST[count]
+
+    @layers(f"pool{count}d")
+    def pool(
+        input: Tensor,
+        pool_size: Value = -1,
+        pool_type: Text = "max",
+        pool_stride: Value = 1,
+        pool_padding: Value = 0,
+        global_pooling: Flag = False,
+        use_cudnn: Ignored = True,
+        ceil_mode: Flag = False,
+        name: Ignored = None,
+        exclusive: Flag = True,
+        data_format: Text = first,
+    ) -> Tensor:
+        window = (pool_size, pool_type, pool_stride, pool_padding)
+        return old_pooled(image(input, count), *window, global_pooling, ceil_mode, exclusive, data_format)
+
+    @functional(f"max_pool{count}d")
+    def max_pool(
+        x: Tensor,
+        kernel_size: Value,
+        stride: Value = None,
+        padding: Value = 0,
+        *,
+        ceil_mode: Flag = False,
+        data_format: Text = first,
+        name: Ignored = None,
+    ) -> Tensor:
+        stride = kernel_size if stride is None else stride
+        return pooled(image(x, count), "MaxPool", kernel_size, stride, padding, ceil_mode, "", data_format)
+
+    @functional(f"avg_pool{count}d")
+    def avg_pool(
+        x: Tensor,
+        kernel_size: Value,
+        stride: Value = None,
+        padding: Value = 0,
+        ceil_mode: Flag = False,
+        exclusive: Flag = True,
+        *,
+        data_format: Text = first,
+        name: Ignored = None,
+    ) -> Tensor:
+        stride, divisor = kernel_size if stride is None else stride, "entries" if exclusive else "padded"
+        return pooled(
+            image(x, count), "AvgPool", kernel_size, stride, padding, ceil_mode, divisor, data_format
+        )
+
+    @layers(f"adaptive_pool{count}d")
+    def adaptive_pool(
+        input: Tensor, pool_size: Value, pool_type: Text = "max", *, name: Ignored = None
+    ) -> Tensor:
+        return _adaptive(image(input, count), pool_type, pool_size, first)
+
+    @functional(f"adaptive_avg_pool{count}d")
+    def adaptive_avg_pool(
+        x: Tensor, output_size: Value, data_format: Text = first, name: Ignored = None
+    ) -> Tensor:
+        return _adaptive(image(x, count), "avg", output_size, data_format)
+
+    @functional(f"adaptive_max_pool{count}d")
+    def adaptive_max_pool(x: Tensor, output_size: Value, *, name: Ignored = None) -> Tensor:
+        return _adaptive(image(x, count), "max", output_size, first)
+
+
+_pooling(2)
+_pooling(3)
+
+
+@shared("rank")
+def _resized(
+    x: Tensor, size: Value, scale: Scalar | None, mode: str, grid: str, layout: str, is_old: bool
+) -> Tensor:
+    """The newest version samples by a fractional scale itself; the oldest by the ratio of the sizes."""
+    last = to_last(x, layout)
+    if size is not None:
+        return from_last(images.resize(last, per_axis(size, len(x.dims) - 2), mode, grid), layout)
+    if not isinstance(scale, int | float):
+        raise Undetermined
+    if scale == int(scale):
+        sizes = [length * int(scale) for length in last.dims[1:-1]]
+        if mode == "nearest" and scale <= 2:
+            grid = "asymmetric"  # doubling picks the same entries on either grid
+        return from_last(images.resize(last, sizes, mode, grid), layout)
+    sizes = [
+        floor(n * scale) if isinstance(n, int) else dimensions.size("scaled", dimensions.key(n), repr(scale))
+        for n in last.dims[1:-1]
+    ]
+    ratio = () if is_old or grid == "corners" else (scale,)
+    return from_last(images.resize(last, sizes, mode, grid, *ratio), layout)
+
+
+def _resize(
+    x: Tensor,
+    size: Value,
+    scale: Scalar | None,
+    mode: str,
+    corners: bool,
+    align: Dim,
+    layout: str,
+    is_old: bool,
+) -> Tensor:
+    require(size is not None or scale is not None, "a size or a scale is needed")
+    count = {"nearest": 2, "bilinear": 2, "trilinear": 3}[mode]
+    grid = "corners" if corners else "asymmetric" if mode == "nearest" or align == 1 else "half-pixel"
+    is_old = is_old and size is None and not corners
+    return _resized(image(x, count), size, scale if size is None else None, mode, grid, layout, is_old)
+
+
+@layers("image_resize")
+def image_resize(
+    input: Tensor,
+    out_shape: Value = None,
+    scale: Number | None = None,
+    name: Ignored = None,
+    resample: Text = "BILINEAR",
+    *,
+    align_corners: Flag = True,
+    align_mode: Int = 1,
+    data_format: Text = "NCHW",
+) -> Tensor:
+    return _resize(input, out_shape, scale, resample.lower(), align_corners, align_mode, data_format, True)
+
+
+layers("interpolate")(image_resize)
+
+
+def _old_resize(mode: str, layout: str) -> Model:
+    def model(
+        input: Tensor,
+        out_shape: Value = None,
+        scale: Number | None = None,
+        name: Ignored = None,
+        *,
+        align_corners: Flag = True,
+        align_mode: Int = 1,
+        data_format: Text = layout,
+    ) -> Tensor:
+        return _resize(input, out_shape, scale, mode, align_corners, align_mode, data_format, True)
+
+    return model
+
+
+for _mode, _count in {"nearest": 2, "bilinear": 2, "trilinear": 3}.items():
+    layers(f"resize_{_mode}")(_old_resize(_mode, FIRST[_count]))
+
+
+@functional("interpolate upsample")
+def interpolate(
+    x: Tensor,
+    size: Value = None,
+    scale_factor: Number | None = None,
+    mode: Text = "nearest",
+    align_corners: Flag = False,
+    align_mode: Int = 0,
+    data_format: Text | None = None,
+    *,
+    name: Ignored = None,
+) -> Tensor:
+    mode = mode.lower()
+    require(not (align_corners and mode == "nearest"), "nearest neighbours cannot align the corners")
+    if mode == "nearest" and x.rank != 4:
+        raise Unmodelled
+    layout = data_format or FIRST[3 if mode == "trilinear" else 2]
+    return _resize(x, size, scale_factor, mode, align_corners, align_mode, layout, False)
+
+
+@shared("rank")
+def _padded(x: Tensor, flat: Sequence[Dim], mode: str, value: Scalar, layout: str | None) -> Tensor:
+    """Widths for every axis run from the first. Those for the spatial axes alone run from the last."""
+    pairs = list(zip(flat[::2], flat[1::2], strict=True))
+    if len(pairs) != len(x.dims):
+        if len(pairs) != len(x.dims) - 2:
+            raise Unmodelled
+        is_first = layout is None or layout[1] == "C"
+        pairs = [(0, 0), (0, 0), *pairs[::-1]] if is_first else [(0, 0), *pairs[::-1], (0, 0)]
+    for length, pair in zip(x.dims, pairs, strict=True):
+        for width in pair if mode == "reflect" else ():
+            require(dimensions.at_least(length - 1, width), "a reflection is longer than the axis")
+    return joining.pad(x, tuple(pairs), mode, e.like(value, x))
+
+
+@layers("pad")
+def old_pad(x: Tensor, paddings: Ints, pad_value: Number = 0.0, name: Ignored = None) -> Tensor:
+    handles.with_rank(x.shape, len(paddings) // 2)
+    return _padded(x, paddings, "constant", pad_value, None)
+
+
+@layers("pad2d")
+def pad2d(
+    input: Tensor,
+    paddings: Ints = (0, 0, 0, 0),
+    mode: Text = "constant",
+    pad_value: Number = 0.0,
+    data_format: Text = "NCHW",
+    name: Ignored = None,
+) -> Tensor:
+    handles.with_rank(input.shape, 4)
+    return _padded(input, (*paddings[2:], *paddings[:2]), mode, pad_value, data_format)
+
+
+@functional("pad")
+def pad(
+    x: Tensor,
+    pad: Ints,
+    mode: Text = "constant",
+    value: Number = 0.0,
+    data_format: Text | None = None,
+    *,
+    name: Ignored = None,
+) -> Tensor:
+    modes = {"constant": "constant", "reflect": "reflect", "replicate": "edge"}
+    return _padded(x, pad, modes[mode], value, data_format)
+
+
+def _shuffled(shape: ShapeHandle, factor: Dim) -> ShapeHandle:
+    batch, channels, height, width = handles.dims_of(shape)
+    channels = dimensions.divide(channels, factor * factor, evenly=True)
+    return handles.make_shape([batch, channels, height * factor, width * factor])
+
+
+@layers("pixel_shuffle")
+@functional("pixel_shuffle")
+def pixel_shuffle(x: Tensor, upscale_factor: Int) -> Tensor:
+    return build("PixelShuffle", [image(x, 2)], x.dtype, _shuffled, upscale_factor)
+
+
+@functional("channel_shuffle")
+def channel_shuffle(x: Tensor, groups: Int, *, name: Ignored = None) -> Tensor:
+    dimensions.divide(image(x, 2).dims[1], groups, evenly=True)
+    return e.unary("ChannelShuffle", x, groups)
+
+
+@layers("shuffle_channel")
+def shuffle_channel(x: Tensor, group: Int, name: Ignored = None) -> Tensor:
+    return channel_shuffle(x, group)
+
+
+@layers("temporal_shift")
+@functional("temporal_shift")
+def temporal_shift(x: Tensor, seg_num: Int, shift_ratio: Number = 0.25, name: Ignored = None) -> Tensor:
+    dimensions.divide(image(x, 2).dims[0], seg_num, evenly=True)
+    return e.unary("TemporalShift", x, seg_num, shift_ratio)
+
+
+def _grouped(shape: ShapeHandle, groups: Dim, axis: Dim) -> ShapeHandle:
+    return handles.replace_dim(
+        shape, axis, dimensions.divide(handles.dim_at(shape, axis), groups, evenly=True)
+    )
+
+
+@layers("maxout")
+@functional("maxout")
+def maxout(x: Tensor, groups: Int, *, axis: Int = 1, name: Ignored = None) -> Tensor:
+    return build("Maxout", [image(x, 2)], x.dtype, _grouped, groups, axis)
+
+
+@functional("grid_sample")
+def grid_sample(x: Tensor, grid: Tensor, *, name: Ignored = None) -> Tensor:
+    batch, *sizes, coordinates = image(grid, 2).dims
+    dimensions.merge_dims(coordinates, 2)
+    shape = handles.make_shape([dimensions.merge_dims(batch, image(x, 2).dims[0]), x.dims[1], *sizes])
+    return build("GridSample", [x, grid], e.same_dtype(x, grid), shape)
+
+
+@layers("grid_sampler")
+def grid_sampler(x: Tensor, grid: Tensor, name: Ignored = None) -> Tensor:
+    result = grid_sample(x, grid)
+    handles.merge(result.shape, x.shape)
+    return result
+
+
+def _grid(theta: ShapeHandle, sizes: Sequence[Dim]) -> ShapeHandle:
+    handles.merge(theta, handles.make_shape([sizes[0], 2, 3]))
+    return handles.make_shape([sizes[0], *sizes[2:], 2])
+
+
+@layers("affine_grid")
+@functional("affine_grid")
+def affine_grid(theta: Tensor, out_shape: Ints, *, name: Ignored = None) -> Tensor:
+    return build("AffineGrid", [floating(theta)], theta.dtype, _grid, out_shape)
+
+
+@shared("dtype")
+def _unfolded(x: Tensor, size: Value, stride: Value, padding: Value, dilation: Value) -> Tensor:
+    window, strides, widths, gaps = (per_axis(value, 2) for value in (size, stride, padding, dilation))
+    spans = [(width - 1) * gap + 1 for width, gap in zip(window, gaps, strict=True)]
+    places = images.pool("Unfold", images.channels_last(x), spans, strides, padding_of(widths, 2)).dims[1:3]
+    shape = handles.make_shape([x.dims[0], x.dims[1] * window[0] * window[1], places[0] * places[1]])
+    return build("Unfold", [x], x.dtype, shape, window, strides, widths, gaps)
+
+
+@layers("unfold")
+@functional("unfold")
+def unfold(
+    x: Tensor,
+    kernel_sizes: Value,
+    strides: Value = 1,
+    paddings: Value = 0,
+    dilations: Value = 1,
+    name: Ignored = None,
+) -> Tensor:
+    return _unfolded(image(x, 2), kernel_sizes, strides, paddings, dilations)
