@@ -16,6 +16,7 @@ from codemods.shapes.values import Named, Value
 _MODELS = Path(__file__).with_name("models")
 
 
+@cache
 def has_models(library: str | None) -> bool:
     return library is not None and library.isidentifier() and (_MODELS / library / "__init__.py").is_file()
 
@@ -92,6 +93,11 @@ class Api:
             return self._models[name]
         if self.legacy and name.startswith(self.legacy[0] + "."):
             return self.legacy[1].model(self.library.name + name.removeprefix(self.legacy[0]))
+        inner = name.partition(".")[2]
+        if self.tested == self.library.versions[-1] and has_models(guest := inner.partition(".")[0]):
+            hosted = load_api(guest, None)  # such as Keras, in `tensorflow.keras`
+            if hosted.library.companion == self.library.name and hosted.has(inner):
+                return hosted.model(inner)
         identity = self.identity(name)
         return None if identity is None else self._by_identity.get(identity)
 
@@ -123,9 +129,9 @@ class Api:
     def literal(self, name: str) -> tuple[Value] | None:
         """The value of a constant such as `numpy.pi` or `numpy.newaxis`."""
         identity = self.identity(name)
+        if identity is not None and name.lower().endswith(".nan"):
+            return (math.nan,)
         try:
-            if identity == "nan":
-                return (math.nan,)
             return (ast.literal_eval(identity),) if isinstance(identity, str) else None
         except (ValueError, SyntaxError):
             return None

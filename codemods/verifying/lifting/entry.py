@@ -27,6 +27,8 @@ from codemods.verifying.lifting.machine import (
 from codemods.verifying.lifting.module import FunctionNode
 from codemods.verifying.lifting.operators import forced
 
+_IDLE = frozenset({"indexed", "either", "optional"})  # the uses that leave an operator postponed
+
 Host = FunctionNode | ast.Lambda | ast.Module
 
 
@@ -93,7 +95,7 @@ class Lifter(Machine):
             outcome = Outcome(self._result(value), self.variables[EFFECTS], self)
             context.restore(outer)
             for key in self.postponed if self.visits is None else ():
-                if key not in context.roles:  # nothing uses its result, and yet it may raise
+                if context.roles.get(key, frozenset()) <= _IDLE:  # never applied, and yet it may raise
                     require(truth(key), "an operator fails")
             return outcome
         except (RecursionError, Undetermined, Unmodelled) as error:

@@ -77,7 +77,8 @@ def subscript(run: Machine, container: Value, key: Value) -> Value:
             return postponed(run, "__getitem__", (content, key))
         note_role(content, "indexed")
         if isinstance(key, int):
-            return Unknown(term("item", term("items", content.term, current().epoch), key))
+            run.postponed.append(item := term("item", term("items", content.term, current().epoch), key))
+            return Unknown(item)
         return run.read("an item", content.term, run.identify(key))
     if isinstance(content, Tensor):
         return apply_member(run, "__getitem__", [content, key])
