@@ -1,0 +1,374 @@
+"""Making tensors, converting them, and asking about them."""
+
+import math
+import operator
+from dataclasses import replace
+
+from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.library import Model
+from codemods.libraries.models import common
+from codemods.libraries.models.torch import DEFAULTS, NEW, OLD, model
+from codemods.libraries.models.torch.conventions import both, is_tensor, reader, sizes
+from codemods.libraries.parameters import Dtype, Ignored, Int, Number, Shape
+from codemods.shapes import dimensions, handles
+from codemods.shapes.context import Choice, ShapeError, Undetermined, current, derive, narrow, require
+from codemods.shapes.dimensions import Dim, DimensionHandle
+from codemods.shapes.dtypes import ALL, COMPLEX, FLOATS, INEXACT
+from codemods.shapes.graph import copy
+from codemods.shapes.handles import ShapeHandle, make_shape
+from codemods.shapes.ops import creation, elementwise
+from codemods.shapes.terms import term
+from codemods.shapes.values import SCALARS, Named, Real, Scalar, Tensor, Unknown, Value, term_of
+
+_CASTS = {
+    "float": "float32",
+    "double": "float64",
+    "half": "float16",
+    "bfloat16": "bfloat16",
+    "long": "int64",
+    "int": "int32",
+    "short": "int16",
+    "char": "int8",
+    "byte": "uint8",
+    "bool": "bool",
+}
+_TYPES = {f"torch.{name.title()}Tensor": dtype for name, dtype in _CASTS.items() if name != "bfloat16"}
+_DEVICE = "torch device"
+
+
+def _cast(dtype: str) -> Model:
+    def method(input: Tensor) -> Tensor:
+        return elementwise.cast(input, dtype)
+
+    return method
+
+
+for _name, _dtype in _CASTS.items():
+    model(f"Tensor.{_name}")(_cast(_dtype))
+
+
+def _is_device(value: Value) -> bool:
+    return isinstance(value, str) or (isinstance(value, Unknown) and value.term.op == _DEVICE)
+
+
+@model("Tensor.device", attribute=True)
+def device_of(input: Tensor) -> Value:
+    """Where a tensor lives does not change its values."""
+    return Unknown(term(_DEVICE, input.term))
+
+
+@model("torch.device")
+def device(*place: Value) -> Value:
+    return Unknown(term(_DEVICE, term_of(place)))
+
+
+@model("Tensor.to")
+def to(
+    input: Tensor,
+    *targets: Value,
+    dtype: Dtype | None = None,
+    device: Ignored = None,
+    non_blocking: Ignored = None,
+) -> Tensor:
+    for target in targets[:2]:
+        if isinstance(target, Named | Choice) or (isinstance(target, str) and target in ALL):
+            dtype = reader().dtype(target)
+        elif not _is_device(target) and ((dtype is None and len(targets) == 1) or target is not targets[0]):
+            dtype = reader().tensor(target).dtype if is_tensor(target) else reader().dtype(target)
+    if len(targets) > 2:
+        raise Unmodelled
+    return input if dtype is None else elementwise.cast(input, dtype)
+
+
+@model("Tensor.type")
+def type_(input: Tensor, dtype: Value) -> Tensor:
+    if isinstance(dtype, Unknown):
+        raise Undetermined
+    name = dtype.name if isinstance(dtype, Named) else dtype if isinstance(dtype, str) else ""
+    return elementwise.cast(input, _TYPES.get(name.replace(".cuda", "")) or reader().dtype(dtype))
+
+
+@model("Tensor.type_as")
+def type_as(input: Tensor, other: Tensor) -> Tensor:
+    return elementwise.cast(input, other.dtype)
+
+
+@model(both("detach") + " Tensor.cpu")
+def detach(input: Tensor) -> Tensor:
+    """The claim covers forward values, so leaving the autograd graph changes nothing."""
+    return input
+
+
+@model("Tensor.data", attribute=True)
+def data(input: Tensor) -> Tensor:
+    return input
+
+
+@model("Tensor.cuda")
+def cuda(input: Tensor, device: Ignored = None, non_blocking: Ignored = False) -> Tensor:
+    return input
+
+
+@model("Tensor.requires_grad_")
+def requires_grad_(input: Tensor, requires_grad: Value = True) -> Tensor:
+    if requires_grad is True:
+        narrow(input.dtype, INEXACT, "only floating-point tensors can require gradients")
+    return input
+
+
+@model("torch.autograd.Variable")
+def variable(data: Tensor, requires_grad: Value = False, volatile: Ignored = False) -> Tensor:
+    return requires_grad_(data, requires_grad)
+
+
+@model("torch.nn.Parameter")
+def parameter(data: Tensor, requires_grad: Value = True) -> Tensor:
+    """A parameter is trained, so it keeps only the shape and dtype of its first value."""
+    weights = common.new_weights("Parameter", requires_grad_(data, requires_grad))
+    return replace(common.weight(weights, "value", (), data.dtype), shape=data.shape)
+
+
+@model(both("clone"))
+def clone(input: Tensor) -> Tensor:
+    return copy(input)
+
+
+@model("Tensor.size")
+def size(input: Tensor, dim: Int | None = None) -> Value:
+    return common.shape(input) if dim is None else handles.dim_at(input.shape, dim)
+
+
+@model("torch.Size")
+def size_tuple(dims: Shape) -> Value:
+    return handles.dims_of(dims)
+
+
+@model("Tensor.dim Tensor.ndimension")
+def rank(input: Tensor) -> Value:
+    return input.rank
+
+
+@model(both("numel") + " Tensor.nelement")
+def numel(input: Tensor) -> Dim:
+    return handles.num_elements(input.shape)
+
+
+def _is_in(dtypes: frozenset[str]) -> Model:
+    def test(input: Tensor) -> Value:
+        return derive(operator.contains, dtypes, input.dtype)
+
+    return test
+
+
+model(both("is_floating_point"))(_is_in(FLOATS))
+model(both("is_complex"))(_is_in(COMPLEX))
+
+
+@model("Tensor.item")
+def item(input: Tensor) -> Value:
+    dimensions.merge_dims(handles.num_elements(input.shape), 1)
+    key = term("item", input.term, current().epoch)
+    return Real(key) if derive(operator.contains, FLOATS, input.dtype) is True else Unknown(key)
+
+
+def _nested(data: Value) -> Value:
+    if isinstance(data, ShapeHandle):
+        data = handles.dims_of(data)
+    if isinstance(data, list | tuple):
+        return [_nested(part) for part in data]
+    if not isinstance(data, SCALARS):
+        raise Undetermined
+    return data
+
+
+@model("torch.as_tensor")
+def as_tensor(data: Value, dtype: Dtype | None = None, device: Ignored = None) -> Tensor:
+    if not is_tensor(data):
+        values = _nested(data)
+        return common.converted(values, DEFAULTS) if dtype is None else creation.constant(values, dtype)
+    x = reader().tensor(data)
+    return x if dtype is None else elementwise.cast(x, dtype)
+
+
+@model("torch.tensor")
+def tensor(
+    data: Value, *, dtype: Dtype | None = None, device: Ignored = None, requires_grad: Value = False
+) -> Tensor:
+    return requires_grad_(copy(as_tensor(data, dtype)), requires_grad)
+
+
+@model("Tensor.new_tensor")
+def new_tensor(input: Tensor, data: Value, dtype: Dtype | None = None, device: Ignored = None) -> Tensor:
+    return tensor(data, dtype=input.dtype if dtype is None else dtype)
+
+
+def _typed_constructor(dtype: str) -> Model:
+    def construct(*arguments: Value) -> Tensor:
+        """Integers are sizes; a list is data."""
+        if len(arguments) == 1 and isinstance(arguments[0], list):
+            return tensor(arguments[0], dtype=dtype)
+        if not arguments or not all(isinstance(size, int | DimensionHandle) for size in arguments):
+            raise Undetermined
+        return creation.random("Empty", make_shape(arguments), dtype)
+
+    return construct
+
+
+for _name, _dtype in {**_TYPES, "torch.Tensor": "float32"}.items():
+    model(_name)(_typed_constructor(_dtype))
+
+_CONTENTS = {"zeros": 0, "ones": 1, "empty": "Empty", "rand": "Uniform", "randn": "Normal"}
+
+
+def _filled(content: Value, shape: ShapeHandle, dtype: Dtype) -> Tensor:
+    if not isinstance(content, str):
+        return creation.full(shape, content, dtype)
+    if content != "Empty":
+        narrow(dtype, INEXACT)
+    return creation.random(content, shape, dtype)
+
+
+def _constructors(content: Value) -> tuple[Model, Model, Model]:
+    def function(
+        *size: Value, dtype: Dtype | None = None, device: Ignored = None, requires_grad: Value = False
+    ) -> Tensor:
+        return requires_grad_(
+            _filled(content, sizes(size), "float32" if dtype is None else dtype), requires_grad
+        )
+
+    def like(
+        input: Tensor, *, dtype: Dtype | None = None, device: Ignored = None, requires_grad: Value = False
+    ) -> Tensor:
+        return new(input, input.shape, dtype=dtype, requires_grad=requires_grad)
+
+    def new(
+        input: Tensor,
+        *size: Value,
+        dtype: Dtype | None = None,
+        device: Ignored = None,
+        requires_grad: Value = False,
+    ) -> Tensor:
+        return function(*size, dtype=input.dtype if dtype is None else dtype, requires_grad=requires_grad)
+
+    return function, like, new
+
+
+for _name, _content in _CONTENTS.items():
+    _function, _like, _new = _constructors(_content)
+    model(f"torch.{_name}")(_function)
+    model(f"torch.{_name}_like")(_like)
+    if not _name.startswith("rand"):
+        model(f"Tensor.new_{_name}")(_new)
+
+
+@model("torch.full")
+def full(size: Shape, fill_value: Number, *, dtype: Dtype | None = None, device: Ignored = None) -> Tensor:
+    return creation.full(
+        size, fill_value, DEFAULTS[common.scalar_category(fill_value)] if dtype is None else dtype
+    )
+
+
+@model("Tensor.new_full")
+def new_full(
+    input: Tensor, size: Shape, fill_value: Number, dtype: Dtype | None = None, device: Ignored = None
+) -> Tensor:
+    return creation.full(size, fill_value, input.dtype if dtype is None else dtype)
+
+
+@model("torch.full_like")
+def full_like(
+    input: Tensor, fill_value: Number, *, dtype: Dtype | None = None, device: Ignored = None
+) -> Tensor:
+    return new_full(input, input.shape, fill_value, dtype)
+
+
+@model("torch.eye")
+def eye(n: Int, m: Int | None = None, *, dtype: Dtype | None = None, device: Ignored = None) -> Tensor:
+    return creation.eye(n, n if m is None else m, "float32" if dtype is None else dtype)
+
+
+@model("torch.randperm")
+def randperm(n: Int, *, device: Ignored = None) -> Tensor:
+    return creation.random("Permutation", make_shape([n]), "int64")
+
+
+def _ordered(start: Scalar, end: Scalar, step: Scalar) -> None:
+    if isinstance(start, int | float) and isinstance(end, int | float) and isinstance(step, int | float):
+        require(step != 0 and (end - start) * step >= 0, "the bounds do not fit the sign of the step")
+
+
+def _limit(value: Value) -> Scalar:
+    """An unknown bound may be an integer or a float, and the dtype follows it."""
+    if isinstance(value, Unknown) and "integer" not in current().roles.get(value.term, ()):
+        raise Undetermined
+    if isinstance(value, Tensor):
+        raise Undetermined
+    return reader().number(value)
+
+
+@model("torch.arange")
+def arange(
+    start: Value = 0,
+    end: Value = None,
+    step: Value = 1,
+    *,
+    dtype: Dtype | None = None,
+    device: Ignored = None,
+    requires_grad: Value = False,
+) -> Tensor:
+    read = _limit if dtype is None else reader().number
+    first, last, stride = map(read, (0, start, step) if end is None else (start, end, step))
+    _ordered(first, last, stride)
+    is_whole = all(isinstance(value, int | DimensionHandle) for value in (first, last, stride))
+    if dtype is not None and not is_whole and derive(operator.contains, INEXACT, dtype) is False:
+        raise Undetermined
+    default = "int64" if is_whole else "float32"
+    return requires_grad_(
+        creation.arange(first, last, stride, default if dtype is None else dtype), requires_grad
+    )
+
+
+@model("torch.range")
+def range_(
+    start: Number,
+    end: Number,
+    step: Number = 1,
+    *,
+    dtype: Dtype | None = None,
+    device: Ignored = None,
+    requires_grad: Value = False,
+) -> Tensor:
+    """The end is included, and the result is float32 also for integers."""
+    _ordered(start, end, step)
+    dtype = "float32" if dtype is None else dtype
+    if isinstance(start, int | float) and isinstance(end, int | float) and isinstance(step, int | float):
+        result = creation.progression(start, step, math.floor((end - start) / step) + 1, dtype)
+    elif isinstance(start, int | DimensionHandle) and isinstance(end, int | DimensionHandle) and step == 1:
+        result = creation.arange(start, end + 1, 1, dtype)
+    else:
+        count = dimensions.size(term("inclusive steps", term_of((start, end, step))))
+        result = creation.progression(start, step, count, dtype)
+    return requires_grad_(result, requires_grad)
+
+
+def _spaced(logarithmic: bool, default_steps: int | None) -> Model:
+    def function(
+        start: Number,
+        end: Number,
+        steps: Int | None = default_steps,
+        *,
+        dtype: Dtype | None = None,
+        device: Ignored = None,
+        requires_grad: Value = False,
+    ) -> Tensor:
+        if steps is None:
+            raise ShapeError("`steps` is required")
+        result = creation.linspace(start, end, steps, "float32" if dtype is None else dtype)
+        return requires_grad_(elementwise.unary("Exp10", result) if logarithmic else result, requires_grad)
+
+    return function
+
+
+for _name in ("linspace", "logspace"):
+    model(f"torch.{_name}", until=OLD)(_spaced(_name == "logspace", 100))
+    model(f"torch.{_name}", since=NEW)(_spaced(_name == "logspace", None))
