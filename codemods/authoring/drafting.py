@@ -87,12 +87,13 @@ class Drafter:
         return False
 
     def _follow(self, draft: Draft, name: str) -> None:
-        kept = f"{self._fallback}.{name.partition('.')[2]}" if self._fallback else None
         identity = self._old.identity(name)
-        if kept and self._new.has(kept):
+        if kept := self._kept(name):
             # The engine falls back by itself, so only a native name for the same object is worth a move.
-            if native := self._best(name, self._new_index.by_object[self._new.identity(kept)]):
+            if native := self._native(name, kept):
                 draft.moves[name] = native
+        elif kept := self._kept_alias(name):
+            draft.moves[name] = self._native(name, kept) or kept
         elif isinstance(identity, str) and self._old.kind(name) != "constant":
             draft.moves[name] = identity
         elif alias := self._best(name, self._old_index.by_object[identity]):
@@ -104,6 +105,24 @@ class Drafter:
             draft.guesses[name] = guess
         else:
             draft.removed.append(name)
+
+    def _kept(self, name: str) -> str | None:
+        kept = f"{self._fallback}.{name.partition('.')[2]}"
+        return kept if self._fallback and self._new.has(kept) else None
+
+    def _kept_alias(self, name: str) -> str | None:
+        """Where the fallback keeps another name of the object; outside it, that name may have changed."""
+        identity = self._old.identity(name)
+        aliases = self._old_index.by_object[identity] if self._fallback and isinstance(identity, int) else ()
+        kept = filter(
+            None, (self._kept(alias) for alias in aliases if _UNSTABLE.isdisjoint(alias.split(".")[:2]))
+        )
+        return min(
+            kept, key=lambda other: (_word(other) != _word(name), other.count("."), other), default=None
+        )
+
+    def _native(self, name: str, kept: str) -> str | None:
+        return self._best(name, self._new_index.by_object[self._new.identity(kept)])
 
     def _best(self, name: str, candidates: list[str]) -> str | None:
         usable = [

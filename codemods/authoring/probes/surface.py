@@ -226,9 +226,12 @@ class Surface:
                 record.setdefault("modules", {})[name] = None
         for name in self._submodule_names(module, parent):
             full_name = f"{parent}.{name}"
+            if self._is_broken_loader(members.get(name)):  # importing the real module puts it right
+                del members[name]
+                full_name = f"{path}.{name}"
             if name in members and (members[name] is None or _is_module(self.objects[members[name]])):
                 continue
-            is_private = "._" in parent or not (parent + ".").startswith(self.package + ".")
+            is_private = "._" in full_name or not full_name.startswith(self.package + ".")
             if _NOT_IMPORTED.fullmatch(name) or is_private or (full_name + ".").startswith(self.skipped):
                 record.setdefault("modules", {})[name] = None
                 continue
@@ -244,6 +247,11 @@ class Surface:
                 is_loader = name in members and self.records[members[name]].get("kind") == "constant"
                 is_replaced = is_loader and _get(module, name) is self.objects[found]
                 record.setdefault("members" if is_replaced else "modules", {})[name] = found
+
+    def _is_broken_loader(self, number: "int | None") -> bool:
+        if number is None or self.records[number] != {"kind": "module"}:
+            return False
+        return type(self.objects[number]) is not types.ModuleType
 
     def _import(self, name: str) -> Any:
         """Import a module, unless its file has run under another name: `__path__` can form a cycle."""
