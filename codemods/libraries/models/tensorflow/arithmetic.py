@@ -30,7 +30,7 @@ from codemods.shapes.dtypes import (
     real_part,
     with_imaginary_part,
 )
-from codemods.shapes.graph import build
+from codemods.shapes.graph import build, plain
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.values import Many, Tensor, Value
 
@@ -116,7 +116,12 @@ def _spellings(names: str) -> str:
 for _names, (_function, _dtypes) in _UNARY.items():
     model(_spellings(_names))(_unary(_function, _dtypes))
 model("complex_abs")(_unary(e.absolute, COMPLEX))
-model("Tensor.__invert__")(_unary(e.logical_not, BOOL))
+model("Tensor.__invert__", until=V15)(_unary(e.logical_not, BOOL))
+
+
+@model("Tensor.__invert__", since=V2)
+def invert(x: Tensor) -> Tensor:
+    return e.unary("Invert", x) if among(x.dtype, INTEGERS) else e.logical_not(x)
 
 
 def _quotient_dtype(dtype: str) -> str:
@@ -143,6 +148,11 @@ def _early_floordiv(a: Tensor, b: Tensor) -> Tensor:
     return e.truncate_divide(a, b) if among(a.dtype, INTEGERS) else e.floor_divide(a, b)
 
 
+def _quotient_or_zero(a: Tensor, b: Tensor) -> Tensor:
+    dtype = derive(_quotient_dtype, a.dtype)
+    return e.binary("DivNoNan", e.cast(a, dtype), e.cast(b, dtype))
+
+
 def _squared_difference(a: Tensor, b: Tensor) -> Tensor:
     difference = e.subtract(a, b)
     return e.multiply(difference, e.conjugate(difference))
@@ -156,9 +166,9 @@ _BINARY: list[tuple[str, str, Binary, frozenset[str]]] = [
     ("subtract sub", "sub", e.subtract, NUMBERS),
     ("multiply mul", "mul", e.multiply, NUMBERS),
     ("pow", "pow", e.power, NUMBERS),
-    ("realdiv real_div", "", e.divide, INEXACT),
+    ("realdiv", "", _truncating_div, NUMBERS),
     ("floor_div", "", e.floor_divide, REALS),
-    ("truncatediv", "", e.truncate_divide, REALS),
+    ("truncatediv", "", e.truncate_divide, NUMBERS),
     ("floormod", "", _floor_mod, REALS),
     ("truncatemod", "", _truncate_mod, REALS),
     ("maximum", "", e.maximum, REALS),
@@ -178,11 +188,17 @@ _BINARY: list[tuple[str, str, Binary, frozenset[str]]] = [
 for _names, _operator, _combine, _dtypes in _BINARY:
     _eager = _binary(_combine, _dtypes, led_by_tensor)
     model(in_math(_names), until=V15)(_binary(_combine, _dtypes, led_by_first))
-    model(in_math(_names), since=V2)(_eager)
+    if _names not in ("add", "div_no_nan divide_no_nan"):
+        model(in_math(_names), since=V2)(_eager)
     if _operator:
         model(f"Tensor.__{_operator}__")(_eager)
 
-model(in_math("truediv"))(_binary(true_divide, NUMBERS, lambda x, y: led_by_first(x, tensor(y))))
+model(in_math("truediv"), until=V15)(
+    _binary(true_divide, NUMBERS, lambda *xs: led_by_first(*(plain(tensor(x)) for x in xs)))
+)
+model(in_math("truediv"), since=V2)(_binary(true_divide, NUMBERS, led_by_first))
+model(in_math("add"), since=V2)(_binary(e.add, NUMBERS, led_by_first))
+model("math.divide_no_nan", since=V2)(_binary(_quotient_or_zero, NUMBERS, led_by_first))
 model("Tensor.__truediv__")(_binary(true_divide, NUMBERS, led_by_tensor))
 
 # 0.12 rounds integer quotients toward zero, and gives a remainder the sign of the dividend.
@@ -210,13 +226,8 @@ def divide(x: Operand, y: Operand, name: Ignored = None) -> Tensor:
 
 @model("Tensor.__eq__", until=V15)
 def same_object(x: Value, y: Value) -> Value:
-    return (isinstance(x, Tensor) and x is y) or _may_be_identical(x, y)
-
-
-def _may_be_identical(x: Value, y: Value) -> Value:
-    return not any(isinstance(value, int | float | list | tuple) for value in (x, y)) and common.identical(
-        x, y
-    )
+    is_plain = any(isinstance(value, int | float | list | tuple) for value in (x, y))
+    return not is_plain and common.identical(x, y)
 
 
 @model("Tensor.__ne__", until=V15)
@@ -278,16 +289,17 @@ model("to_float")(_cast_to("float32"))
 model("to_double")(_cast_to("float64"))
 
 
-def _part(op: str) -> Model:
+def _part(op: str, dtypes: frozenset[str]) -> Model:
     def call(input: Tensor, name: Ignored = None) -> Tensor:
-        narrow(input.dtype, NUMBERS)
+        narrow(input.dtype, dtypes)
         return e.unary(op, input, dtype=derive(real_part, input.dtype))
 
     return call
 
 
-for _name in ("real", "imag", "angle"):
-    model(in_math(_name))(_part(_name.title()))
+model(in_math("real"))(_part("Real", NUMBERS))
+model(in_math("imag"))(_part("Imag", NUMBERS))
+model(in_math("angle"))(_part("Angle", INEXACT))
 
 
 @model("complex dtypes.complex")
@@ -296,12 +308,6 @@ def complex_(real: Tensor, imag: Tensor, name: Ignored = None) -> Tensor:
     return e.binary("Complex", real, imag, dtype=derive(with_imaginary_part, real.dtype))
 
 
-@model("identity")
+@model("identity stop_gradient")
 def identity(input: Tensor, name: Ignored = None) -> Tensor:
     return input
-
-
-@model("stop_gradient")
-def stop_gradient(input: Tensor, name: Ignored = None) -> Tensor:
-    """An op of its own, so that no rewrite that drops it is proved."""
-    return e.unary("StopGradient", input)

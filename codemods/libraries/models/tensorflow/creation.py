@@ -5,7 +5,7 @@ from functools import reduce
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.libraries.models import common
-from codemods.libraries.models.tensorflow import V1, V2, V15, model
+from codemods.libraries.models.tensorflow import V0, V1, V2, V15, model
 from codemods.libraries.models.tensorflow.operands import is_python, led_by_first, tensor
 from codemods.libraries.parameters import Dtype, Ignored, Int, Operand, Shape
 from codemods.shapes import handles
@@ -229,3 +229,8 @@ def shuffle(value: Tensor, seed: Value = None, name: Ignored = None) -> Tensor:
 @model("raw_ops.Stack python.ops.gen_data_flow_ops._stack python.ops.gen_data_flow_ops.stack")
 def runtime_stack(elem_type: Dtype, stack_name: Ignored = "", name: Ignored = None) -> Tensor:
     return joining.runtime_stack(elem_type)
+
+
+@model("zeros_initializer", until=V0)
+def zeros_initializer(shape: Shape, dtype: Dtype = "float32") -> Tensor:
+    return creation.full(shape, 0, dtype)

@@ -7,6 +7,7 @@ from typing import ParamSpec, TypeVar
 from codemods.libraries.models.common import scalar_category
 from codemods.libraries.models.tensorflow import convert
 from codemods.shapes.context import Undetermined, current, decided, narrow, require, truth, unify
+from codemods.shapes.dimensions import Dim, at_least
 from codemods.shapes.dtypes import ALL, COMPLEX, INEXACT, NUMBERS, DType, category
 from codemods.shapes.ops.creation import constant
 from codemods.shapes.terms import term
@@ -64,6 +65,12 @@ def needed(value: T | None, alias: T | None = None) -> T:
     require(given is not None, "a required argument is missing")
     assert given is not None
     return given
+
+
+def from_the_front(axis: Dim) -> Dim:
+    """Up to 1.0, several ops take no negative axis."""
+    require(at_least(axis, 0), "the axis must not be negative in this version")
+    return axis
 
 
 def across_versions(function: Callable[P, Tensor]) -> Callable[P, Tensor]:

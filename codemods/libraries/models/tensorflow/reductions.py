@@ -4,13 +4,19 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from codemods.libraries.library import Model
-from codemods.libraries.models.tensorflow import V1, V2, V15, in_math, model
-from codemods.libraries.models.tensorflow.operands import across_versions, either, needed, tensor
+from codemods.libraries.models.tensorflow import V0, V1, V2, V15, in_math, model
+from codemods.libraries.models.tensorflow.operands import (
+    across_versions,
+    either,
+    from_the_front,
+    needed,
+    tensor,
+)
 from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Ints, Operand, Text
 from codemods.shapes import handles
-from codemods.shapes.context import narrow, require
+from codemods.shapes.context import Undetermined, among, narrow, require
 from codemods.shapes.dimensions import Dim
-from codemods.shapes.dtypes import BOOL, FLOATS, INEXACT, INTEGERS, NUMBERS, REALS
+from codemods.shapes.dtypes import BOOL, COMPLEX, FLOATS, INEXACT, INTEGERS, NUMBERS, REALS
 from codemods.shapes.graph import build
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.ops import neural, reductions
@@ -121,12 +127,28 @@ def _register_extreme(word: str) -> None:
         return early(input, dimension, output_type=output_type)
 
     def early_raw(input: Tensor, dimension: Int, name: Ignored = None) -> Tensor:
+        return early(input, from_the_front(dimension))
+
+    def first(
+        input: Tensor, axis: Int | None = None, name: Ignored = None, dimension: Int | None = None
+    ) -> Tensor:
+        return early_raw(input, needed(axis, dimension))
+
+    def second(
+        input: Tensor, axis: Int | None = None, name: Ignored = None, dimension: Int | None = None
+    ) -> Tensor:
+        return early(input, needed(axis, dimension))
+
+    def second_raw(input: Tensor, dimension: Int, name: Ignored = None) -> Tensor:
         return early(input, dimension)
 
     model(in_math(f"arg{word}"), since=V2)(late)
-    model(in_math(f"arg{word}"), until=V15)(early)
+    model(in_math(f"arg{word}"), since=V15, until=V15)(early)
+    model(f"arg{word}", since=V1, until=V1)(second)
+    model(f"arg{word}", until=V0)(first)
     model(f"arg_{word}", since=V15)(raw)
-    model(f"arg_{word}", until=V1)(early_raw)
+    model(f"arg_{word}", since=V1, until=V1)(second_raw)
+    model(f"arg_{word}", until=V0)(early_raw)
 
 
 _register_extreme("max")
@@ -205,6 +227,10 @@ def _norm(x: Tensor, order: Value, axes: Axes, keepdims: bool) -> Tensor:
     require(order != "fro" or of_matrices, "the Frobenius norm needs two axes")
     if order in ("euclidean", "fro") or (order == 2 and not of_matrices):
         return e.sqrt(reductions.reduce("Sum", e.multiply(x, e.conjugate(x)), axes, keepdims))
+    if order == 1 and not of_matrices:
+        return reductions.reduce("Sum", e.absolute(x), axes, keepdims)
+    if among(x.dtype, COMPLEX):  # the result's dtype depends on the order
+        raise Undetermined
     return reductions.reduce("Norm", x, axes, keepdims, order, axes)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from codemods.libraries.arguments import Unmodelled
-from codemods.libraries.models.tensorflow import V2, V15, model
+from codemods.libraries.models.tensorflow import V0, V1, V2, V15, model
 from codemods.libraries.models.tensorflow.operands import (
     across_versions,
     led_by_first,
@@ -13,7 +13,7 @@ from codemods.libraries.models.tensorflow.operands import (
 )
 from codemods.libraries.parameters import Dtype, Ignored, Int, Ints, Key, OneOrMore, Operand, Text
 from codemods.shapes import dimensions, handles
-from codemods.shapes.context import narrow, options, require
+from codemods.shapes.context import narrow, options, require, unify
 from codemods.shapes.dimensions import Dim, DimensionHandle
 from codemods.shapes.dtypes import BOOL, INTEGERS
 from codemods.shapes.graph import build
@@ -194,6 +194,8 @@ def one_hot(
     name: Ignored = None,
 ) -> Tensor:
     given = [tensor(value, dtype).dtype for value in (on_value, off_value) if value is not None]
+    if len(given) == 2:
+        unify(given[0], given[1], "the two values must have one dtype")
     dtype = given[0] if given else "float32" if dtype is None else dtype
     if given:
         on, off = (
@@ -209,7 +211,16 @@ def one_hot(
     return reshaping.move_axis(result, -1, axis)
 
 
-@model("sequence_mask")
+@model("sequence_mask", until=V0)
+def sequence_mask_0(
+    lengths: Tensor, maxlen: Int | None = None, dtype: Dtype = "bool", name: Ignored = None
+) -> Tensor:
+    handles.with_rank(lengths.shape, 1)
+    narrow(lengths.dtype, {"int32"})
+    return sequence_mask(lengths, maxlen, dtype)
+
+
+@model("sequence_mask", since=V1)
 def sequence_mask(
     lengths: Tensor, maxlen: Int | None = None, dtype: Dtype = "bool", name: Ignored = None
 ) -> Tensor:

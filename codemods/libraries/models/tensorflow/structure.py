@@ -2,8 +2,16 @@
 
 from collections.abc import Sequence
 
+from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.models.tensorflow import V0, V1, V2, V15, model
-from codemods.libraries.models.tensorflow.operands import across_versions, either, needed, tensor, uniform
+from codemods.libraries.models.tensorflow.operands import (
+    across_versions,
+    either,
+    from_the_front,
+    needed,
+    tensor,
+    uniform,
+)
 from codemods.libraries.parameters import Flag, Ignored, Int, Ints, OneOrMore, Operand, Rows, Shape, Text
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import Undetermined, narrow, require
@@ -156,11 +164,17 @@ def unstack(value: Tensor, num: Int | None = None, axis: Int = 0, name: Ignored 
 
 
 @model("concat", since=V1)
-@model("concat_v2")
 def concat(values: OneOrMore, axis: Int, name: Ignored = None) -> Tensor:
     if not isinstance(values, Many) and len(values) == 1:  # the axis is not looked at
         return values[0]
     return joining.concat(uniform(values), axis)
+
+
+@model("concat_v2")
+def concat_v2(values: OneOrMore, axis: Int, name: Ignored = None) -> Tensor:
+    if isinstance(axis, int) and axis < 0:  # this version infers a wrong shape
+        raise Unmodelled
+    return concat(values, axis)
 
 
 @model("concat", until=V0)
@@ -170,17 +184,24 @@ def concat_axis_first(concat_dim: Int, values: OneOrMore, name: Ignored = None) 
 
 @model("split", until=V0)
 def split_axis_first(split_dim: Int, num_split: Int, value: Tensor, name: Ignored = None) -> Value:
-    return joining.split(value, num_split, split_dim)
+    return joining.split(value, num_split, from_the_front(split_dim))
 
 
 @model("split_v")
 def split_v(
     value: Tensor, size_splits: Operand, split_dim: Int = 0, num: Int | None = None, name: Ignored = None
 ) -> Value:
-    return split(value, size_splits, split_dim, num)
+    return split_1(value, size_splits, split_dim, num)
 
 
-@model("split", since=V1)
+@model("split", since=V1, until=V1)
+def split_1(
+    value: Tensor, num_or_size_splits: Operand, axis: Int = 0, num: Int | None = None, name: Ignored = None
+) -> Value:
+    return split(value, num_or_size_splits, from_the_front(axis), num)
+
+
+@model("split", since=V15)
 def split(
     value: Tensor, num_or_size_splits: Operand, axis: Int = 0, num: Int | None = None, name: Ignored = None
 ) -> Value:
