@@ -1,5 +1,6 @@
 """Test a rule file: its examples against the engine, and its rewrites on the real old and new library."""
 
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -130,8 +131,13 @@ def _run_rewrites(
             tally.counts[passed] += 1
 
 
+def _reference(name: str) -> str:
+    """Trials import the roots of dotted names only, and a move may lead to a whole module."""
+    return f"__import__({name!r})" if name in sys.stdlib_module_names else name
+
+
 def _run_moves(file: RuleFile, moves: list[Rule], interpreters: Interpreters, tally: Tally) -> None:
-    pairs = [(rule, rule.old[0], new.text) for rule in moves for new in rule.new]
+    pairs = [(rule, rule.old[0], _reference(new.text)) for rule in moves for new in rule.new]
 
     def new_side(old: str, new: str) -> Iterator[Trial]:
         kept = f"{file.fallback}.{old.partition('.')[2]}" if file.fallback else old

@@ -2,27 +2,27 @@
 
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import partial, wraps
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.libraries.models.common import in_dtype
-from codemods.libraries.models.numpy import reader
+from codemods.libraries.models.numpy import LIBRARY, NEW, reader
 from codemods.libraries.models.numpy.dialects import BOTH, FIRST, SECOND
 from codemods.libraries.models.numpy.shared import arithmetic, linear, pointwise, statistics, structure
 from codemods.libraries.models.numpy.shared.creation import spaced
 from codemods.libraries.models.numpy.shared.dialect import Dialect, inexact_or_double, smallest_inexact
-from codemods.libraries.parameters import Dtype, Flag, Int, Operand, Text
+from codemods.libraries.parameters import Dtype, Flag, Int, Operand, Rows, Text
 from codemods.shapes import handles
-from codemods.shapes.context import Choice, Undetermined, current, derive, narrow, options, truth
-from codemods.shapes.dimensions import Dim
+from codemods.shapes.context import Choice, Undetermined, among, current, derive, narrow, options, truth
+from codemods.shapes.dimensions import Dim, DimensionHandle, at_least
 from codemods.shapes.dtypes import ALL, COMPLEX, FLOATS, INEXACT, INTEGERS, NUMBERS, value_range
 from codemods.shapes.graph import build, canonical_axis, copy, plain
 from codemods.shapes.handles import ShapeHandle
 from codemods.shapes.ops import elementwise, reductions, reshaping
 from codemods.shapes.ops.elementwise import unary
 from codemods.shapes.terms import term
-from codemods.shapes.values import Real, Tensor, Unknown, Value, term_of
+from codemods.shapes.values import Many, Real, Tensor, Unknown, Value, term_of
 
 for _name, _op in pointwise.ROUNDINGS.items():
     FIRST.model(_name)(pointwise.function(partial(unary, _op), smallest_inexact, FLOATS))
@@ -58,6 +58,17 @@ def solve_2(a: Tensor, b: Tensor) -> Tensor:
     handles.with_rank_at_least(a.shape, 2)
     x, y = linear.matrices(BOTH, a, b)
     return linear.solve(x, y, b.rank == 1)
+
+
+_concatenate = LIBRARY.models[NEW]["numpy.concatenate"]
+
+
+@FIRST.model("concatenate")
+@wraps(_concatenate)
+def concatenate_1(arrays: Rows, axis: Int | None = 0) -> Value:
+    """Without an axis there may be 0-d parts, which count by their values."""
+    is_by_value = axis is None and not isinstance(arrays, Many) and arrays
+    return _concatenate(FIRST.together(*arrays) if is_by_value else arrays, axis)
 
 
 def _is_array(x: Tensor) -> bool | Choice[bool]:
@@ -127,6 +138,12 @@ def clip_method_2(a: Tensor, /, min: Operand | None = None, max: Operand | None 
     return _clipped_2(a, min, max)
 
 
+def _is_not_negative(number: Value) -> bool:
+    if isinstance(number, DimensionHandle):
+        return at_least(number, 0) is True
+    return isinstance(number, int | float) and number >= 0
+
+
 def _linspace(dialect: Dialect) -> Model:
     def linspace(
         start: Operand, stop: Operand, num: Int = 50, endpoint: Flag = True, *, dtype: Dtype | None = None
@@ -135,7 +152,10 @@ def _linspace(dialect: Dialect) -> Model:
             raise Unmodelled
         first, last = (Real(end.term) if isinstance(end, Tensor) else end for end in (start, stop))
         exact = derive(inexact_or_double, dialect.promote((start, stop, 1.0)))
-        return elementwise.cast(spaced(first, last, num, endpoint, exact), dialect.dtype(dtype, exact))
+        points, wanted = spaced(first, last, num, endpoint, exact), dialect.dtype(dtype, exact)
+        if dialect is SECOND and not all(map(_is_not_negative, (first, last))) and among(wanted, INTEGERS):
+            points = unary("Floor", points)  # NumPy 1.19 truncates
+        return elementwise.cast(points, wanted)
 
     return linspace
 

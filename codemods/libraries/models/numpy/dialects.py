@@ -14,8 +14,11 @@ from codemods.libraries.models.numpy.shared import (
     structure,
 )
 from codemods.libraries.models.numpy.shared.dialect import Dialect
+from codemods.shapes.dtypes import INTEGERS
 
-_CHANGED = frozenset({*pointwise.ROUNDINGS, "sign", "unique", "linalg.solve", "linspace", "Tensor.__pos__"})
+_CHANGED = frozenset(
+    {*pointwise.ROUNDINGS, "sign", "concatenate", "unique", "linalg.solve", "Tensor.__pos__"}
+)
 _INEXACT = ("arctan2", "hypot", "logaddexp")
 _SEARCHING = (
     *("floor_divide", "mod", "fmod", "power"),
@@ -40,7 +43,14 @@ SECOND = Dialect(
     convert=promotion.checked,
 )
 
-for _family in (pointwise, creation, structure, combining, statistics, linear):
+for _family in (pointwise, structure, combining, statistics, linear):
     _family.register(replace(BOTH, omit=_CHANGED))
+combining.register(replace(BOTH, since=NEW, only=frozenset({"concatenate"})))
 arithmetic.register(replace(FIRST, omit=frozenset({"Tensor.__pow__"})))
 arithmetic.register(replace(SECOND, omit=frozenset({"Tensor.__pow__", "clip", "Tensor.clip"})))
+
+# NumPy 2 refuses a Python integer that the dtype does not hold.
+_FILLED = frozenset({"full", "full_like", *INTEGERS})
+creation.register(replace(BOTH, omit=_FILLED | {"float64", "linspace"}))
+for _dialect in (FIRST, SECOND):
+    creation.register(replace(_dialect, only=_FILLED))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
-from codemods.libraries.models.common import in_dtype, scalar_category
+from codemods.libraries.models.common import scalar_category
 from codemods.libraries.models.numpy.shared.dialect import Dialect
 from codemods.libraries.parameters import Dtype, Flag, Int, Number, Operand, Shape
 from codemods.shapes import dimensions, graph
@@ -39,7 +39,7 @@ def _of_prototype(dialect: Dialect, make: Maker) -> Model:
     return model
 
 
-def _scalar_type(dialect: Dialect, dtype: str) -> Model:
+def scalar_type(dialect: Dialect, dtype: str) -> Model:
     def model(value: Operand = 0, /) -> Tensor:
         return graph.plain(dialect.convert(value, dialect.given(dtype)))
 
@@ -72,11 +72,12 @@ def register(dialect: Dialect) -> None:
         model(name)(_of_shape(dialect, make))
         model(f"{name}_like")(_of_prototype(dialect, make))
     for name in sorted(dialect.library.dtypes):
-        model("bool_" if name == "bool" else name)(_scalar_type(dialect, name))
+        model("bool_" if name == "bool" else name)(scalar_type(dialect, name))
 
     @model("full")
     def full(shape: Shape, fill_value: Operand, dtype: Dtype | None = None) -> Tensor:
-        value = in_dtype(fill_value, dialect.dtype(dtype, dialect.tensor(fill_value).dtype))
+        wanted = dialect.dtype(dtype, dialect.tensor(fill_value).dtype)
+        value = dialect.convert(fill_value, wanted)
         if min(options(value.rank)) > max(options(rank_of(shape))):
             raise Unmodelled  # leading axes of size 1 are dropped
         return graph.plain(graph.copy(creation.fill(shape, value)))

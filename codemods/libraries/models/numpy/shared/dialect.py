@@ -41,6 +41,7 @@ class Dialect:
     since: str | None = None
     until: str | None = None
     omit: frozenset[str] = frozenset()  # names that the library models itself: `floor`, `Tensor.ptp`
+    only: frozenset[str] | None = None  # the opposite of `omit`
     special: Mapping[str, Promotion] = field(default_factory=dict)  # ufuncs that promote in another way
     convert: Callable[[Operand, DType], Tensor] = in_dtype  # an operand in its promoted dtype; may raise
     join: Callable[[str, str], str] = smallest_common  # two arrays
@@ -54,7 +55,7 @@ class Dialect:
 
     def model(self, names: str, attribute: bool = False) -> Callable[[M], M]:
         """As `Library.model`, with names inside the module: `sum Tensor.sum linalg.inv`."""
-        kept = [name for name in names.split() if name not in self.omit]
+        kept = [name for name in names.split() if name not in self.omit and name in (self.only or {name})]
         full = [name if name.startswith("Tensor.") else f"{self.module}.{name}" for name in kept]
         return self.library.model(" ".join(full), self.since, self.until, attribute)
 

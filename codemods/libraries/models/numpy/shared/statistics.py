@@ -8,14 +8,16 @@ from codemods.libraries.models.numpy.shared.structure import is_one_axis, on_axi
 from codemods.libraries.parameters import Dtype, Flag, Int, Ints, Number, Text
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import derive, narrow, options, require
-from codemods.shapes.dimensions import Dim, same
+from codemods.shapes.dimensions import Dim, DimensionHandle, same
 from codemods.shapes.dtypes import BOOL, INTEGERS, real_part
 from codemods.shapes.graph import along, build, copy, plain
 from codemods.shapes.handles import ShapeHandle
-from codemods.shapes.ops import elementwise, indexing, reductions, reshaping
+from codemods.shapes.ops import creation, elementwise, indexing, reductions, reshaping
 from codemods.shapes.ops.elementwise import cast
 from codemods.shapes.terms import term
 from codemods.shapes.values import Tensor, Value
+
+_FOLDS: dict[str, Callable[[Sequence[Dim]], Dim]] = {"Sum": sum, "Prod": dimensions.product}
 
 
 def _reduced_or_scalar(shape: ShapeHandle, axes: Sequence[Dim], keepdims: bool) -> ShapeHandle:
@@ -39,11 +41,20 @@ def _accumulated(dialect: Dialect, a: Tensor, dtype: Dtype | None) -> Tensor:
     return cast(a, dialect.dtype(dtype, derive(dialect.summed, a.dtype)))
 
 
+def _sizes(a: Tensor) -> Sequence[Dim]:
+    """The entries of a constant vector of integers, such as a shape."""
+    is_vector = isinstance(a.value, tuple) and all(isinstance(v, int | DimensionHandle) for v in a.value)
+    return a.value if is_vector and options(a.dtype) <= INTEGERS else ()
+
+
 def _total(dialect: Dialect, op: str) -> Model:
     def model(
         a: Tensor, axis: Ints | None = None, dtype: Dtype | None = None, *, keepdims: Flag = False
     ) -> Tensor:
-        return reduced(dialect, op, _accumulated(dialect, a, dtype), axis, keepdims)
+        x = _accumulated(dialect, a, dtype)
+        if op in _FOLDS and axis is None and not keepdims and (sizes := _sizes(a)) and dtype is None:
+            return creation.constant(_FOLDS[op](sizes), x.dtype)
+        return reduced(dialect, op, x, axis, keepdims)
 
     return model
 
