@@ -211,7 +211,7 @@ def _closing(report: Report, width: int | None) -> Iterator[Line]:
     yield from _unhandled(report)
     for note in report.notes:
         for line in note.split("\n"):
-            yield from _prose([(" " * (len(line) - len(line.lstrip())), "")], line, width, 2)
+            yield from _prose([("    " if line.startswith(" ") else "- ", "dim")], line, width)
 
 
 def _unhandled(report: Report | VerifyReport) -> Iterator[Line]:

@@ -103,6 +103,12 @@ def test_graphs_stand_side_by_side_and_mark_where_they_part(opened):
     assert page.locator(".old path").count() == 4
 
 
+def test_a_side_may_have_no_ops(opened):
+    judgement = replace(REFUTED, graphs=Graphs((), (Step("raises", "no such name", (), 2, False),)))
+    page = opened(VerifyReport([FunctionResult("m.py", "f", 1, judgement)]))
+    assert page.text_content(".old .canvas") == "No tensor ops."
+
+
 def test_only_findings_in_view_are_drawn(opened):
     page = opened(report(file_report("".join(f"alltrue(x{index})\n" for index in range(5000)))))
     assert page.text_content("#count") == "5,000 of 5,000"

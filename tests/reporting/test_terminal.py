@@ -64,7 +64,7 @@ def test_migration_report(capsys):
         "Checked 1 file.\n"
         "Wrote 2 rewrites in 1 file: 1 proved equivalent, 1 unmodelled.\n"
         "Left to do: 3 findings in 1 file: 2 with no rewrite, 1 different.\n"
-        "Raise the pin.\n"
+        "- Raise the pin.\n"
     )
 
 

@@ -18,6 +18,10 @@ function visible(text) {
   return text.replace(/[^\P{C}\n\t]/gu, (char) => `\\u{${char.codePointAt(0).toString(16)}}`);
 }
 
+function el(tag, className, ...children) {
+  return fill(document.createElement(tag), className ? { class: className } : {}, children);
+}
+
 function svg(tag, attributes, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
@@ -96,9 +100,10 @@ function edge(input, node, position) {
 
 function box({ step, x, y, width }, isParting) {
   const line = step.line ? `line ${step.line}` : "";
+  const classes = [!step.shared && "own", isParting && "parting", step.op === "raises" && "different"];
   return svg(
     "g",
-    { class: isParting ? "own parting" : step.shared ? "" : "own", transform: `translate(${x},${y})` },
+    { class: classes.filter(Boolean).join(" "), transform: `translate(${x},${y})` },
     svg("title", {}, [step.op, step.result, line].join("\n")),
     svg("rect", { x: -width / 2, width, height: BOX.height, rx: step.inputs.length ? 6 : 20 }),
     svg("text", { class: "op", y: 18 }, clipped(step.op)),
@@ -108,6 +113,7 @@ function box({ step, x, y, width }, isParting) {
 }
 
 function drawGraph(steps, parting) {
+  if (!steps.length) return el("p", "reason", "No tensor ops.");
   const { nodes, width, height } = layOut(steps);
   const spare = Math.max(160 - width, 0);
   return svg(

@@ -31,8 +31,14 @@ const TILES = data.command === "verify"
 
 let matches = [];
 
-function el(tag, className, ...children) {
-  return fill(document.createElement(tag), className ? { class: className } : {}, children);
+// Messages mark code with backticks.
+function prose(text) {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", "", part) : part));
+}
+
+// A long dotted name wraps at its dots.
+function dotted(name) {
+  return name.split(/(?=\.)/).flatMap((part) => [el("wbr"), part]);
 }
 
 function selected({ search = "", status, verdict, api }) {
@@ -82,10 +88,10 @@ function card(item) {
     "article",
     "",
     title,
-    item.message && el("p", "", item.message, releaseNote(item.link)),
+    item.message && el("p", "", prose(item.message), releaseNote(item.link)),
     item.hunks && code(item),
     item.verdict &&
-      el("p", "reason", item.status && badge(item.verdict), item.result && el("code", "result", item.result), item.reason),
+      el("p", "reason", item.status && badge(item.verdict), item.result && el("code", "result", item.result), el("span", "", prose(item.reason))),
     item.witness && witness(item.witness),
     item.graphs && graphs(item),
   );
@@ -174,7 +180,7 @@ function showTotals() {
   document.title = `codemods ${data.command}`;
   byId("command").textContent = data.command;
   fill(byId("lead"), {}, [data.lead]);
-  fill(byId("notes"), {}, data.notes.map((note) => el("li", "", note)));
+  fill(byId("notes"), {}, data.notes.map((note) => el("li", "", prose(note))));
   for (const [tone, name, meaning, values] of TILES) {
     const { length } = selected(values);
     if (!length) continue;
@@ -197,7 +203,7 @@ showList("errors", data.errors.map(([place, message]) => el("div", "", el("code"
 showList(
   "to-do",
   data.toDo.map(([api, count, message]) =>
-    button("", { api, status: LEFT }, el("code", "", api), el("b", "", number(count)), el("small", "", message)),
+    button("", { api, status: LEFT }, el("code", "", dotted(api)), el("b", "", number(count)), el("small", "", prose(message))),
   ),
 );
 offer("status", [...data.items.map((item) => item.status), data.toDo.length && LEFT]);
