@@ -1,0 +1,146 @@
+"""Cross entropies and the loss functions."""
+
+from collections.abc import Callable
+
+from codemods.libraries.models.keras import EPSILON, NEW, OLD, backend, model, ops, tf
+from codemods.libraries.models.keras.promotion import floating
+from codemods.libraries.parameters import Flag, Int
+from codemods.shapes import handles
+from codemods.shapes.context import among, derive, narrow
+from codemods.shapes.dtypes import FLOATS, REALS
+from codemods.shapes.ops import elementwise as e
+from codemods.shapes.ops import neural, reshaping
+from codemods.shapes.values import Scalar, Tensor
+
+Error = Callable[[Tensor, Tensor], Tensor]
+
+
+def _probabilities(x: Tensor) -> Tensor:
+    narrow(x.dtype, FLOATS)
+    return tf("clip_by_value", x, EPSILON, 1 - EPSILON)
+
+
+def _log(x: Tensor, shift: Scalar = 0) -> Tensor:
+    return tf("math.log", e.add(x, e.like(shift, x)))
+
+
+@backend("categorical_crossentropy")
+@ops("categorical_crossentropy")
+def categorical_crossentropy(
+    target: Tensor, output: Tensor, from_logits: Flag = False, axis: Int = -1
+) -> Tensor:
+    handles.with_rank_at_least(handles.merge(target.shape, output.shape), 1)
+    if from_logits:
+        return tf("nn.softmax_cross_entropy_with_logits", target, output, axis)
+    narrow(output.dtype, FLOATS)
+    scaled = e.divide(output, tf("reduce_sum", output, (axis,), True))
+    return neural.cross_entropy(_log(_probabilities(scaled)), target, axis)
+
+
+def _sparse(target: Tensor, output: Tensor, from_logits: bool) -> Tensor:
+    logits = output if from_logits else _log(_probabilities(output))
+    return tf("nn.sparse_softmax_cross_entropy_with_logits", e.cast(target, "int64"), logits)
+
+
+def _is_one_less(first: int, second: int) -> bool:
+    return first + 1 == second
+
+
+@backend("sparse_categorical_crossentropy")
+def sparse_crossentropy_2(target: Tensor, output: Tensor, from_logits: Flag = False) -> Tensor:
+    """Targets of another rank may have any shape with one entry per distribution."""
+    handles.with_rank_at_least(output.shape, 1)
+    if derive(_is_one_less, target.rank, output.rank):
+        return _sparse(target, output, from_logits)
+    if output.rank == 1:
+        output = reshaping.expand_dims(output, 0)
+    return _sparse(reshaping.reshape(target, output.dims[:-1]), output, from_logits)
+
+
+@ops("sparse_categorical_crossentropy")
+def sparse_crossentropy(target: Tensor, output: Tensor, from_logits: Flag = False) -> Tensor:
+    if not derive(_is_one_less, target.rank, output.rank):
+        handles.with_same_rank(target.shape, output.shape)
+        target = reshaping.squeeze(target, (-1,))
+    return _sparse(target, output, from_logits)
+
+
+def _binary(target: Tensor, output: Tensor, from_logits: bool, shift: float) -> Tensor:
+    if from_logits:
+        return tf("nn.sigmoid_cross_entropy_with_logits", target, output)
+    chance, one = _probabilities(output), e.like(1, output)
+    hits = e.multiply(target, _log(chance, shift))
+    return e.negative(e.add(hits, e.multiply(e.subtract(one, target), _log(e.subtract(one, chance), shift))))
+
+
+@backend("binary_crossentropy")
+def binary_crossentropy_2(target: Tensor, output: Tensor, from_logits: Flag = False) -> Tensor:
+    """Epsilon is added once more after clipping, which shows where a prediction is saturated."""
+    return _binary(target, output, from_logits, EPSILON)
+
+
+@ops("binary_crossentropy")
+def binary_crossentropy(target: Tensor, output: Tensor, from_logits: Flag = False) -> Tensor:
+    handles.merge(target.shape, output.shape)
+    output = output if among(output.dtype, FLOATS) else e.cast(output, "float32")
+    return _binary(e.cast(target, output.dtype), output, from_logits, 0)
+
+
+def _aligned(truth: Tensor, prediction: Tensor) -> tuple[Tensor, Tensor]:
+    """Keras 3 makes up for a last axis of size 1 that only one of the two has."""
+    if derive(_is_one_less, truth.rank, prediction.rank):
+        return _aligned(prediction, truth)[::-1]
+    if not derive(_is_one_less, prediction.rank, truth.rank) or truth.dims[-1] != 1:
+        return truth, prediction
+    if prediction.rank == 1:
+        return truth, reshaping.expand_dims(prediction, -1)
+    return reshaping.squeeze(truth, (-1,)), prediction
+
+
+def _register_mean(names: str, error: Error, dtypes: frozenset[str]) -> None:
+    @model("losses", names, OLD)
+    def old(y_true: Tensor, y_pred: Tensor) -> Tensor:
+        narrow(y_pred.dtype, dtypes)
+        return tf("reduce_mean", error(e.cast(y_true, y_pred.dtype), y_pred), (-1,))
+
+    @model("losses", names, NEW)
+    def new(y_true: Tensor, y_pred: Tensor) -> Tensor:
+        narrow(y_pred.dtype, dtypes)
+        return tf("reduce_mean", floating(error(*_aligned(e.cast(y_true, y_pred.dtype), y_pred))), (-1,))
+
+
+_register_mean("mean_squared_error", lambda true, pred: e.square(e.subtract(pred, true)), REALS)
+_register_mean("mean_absolute_error", lambda true, pred: e.absolute(e.subtract(pred, true)), REALS)
+
+
+@model("losses", "kl_divergence")
+def kl_divergence(y_true: Tensor, y_pred: Tensor) -> Tensor:
+    narrow(y_pred.dtype, FLOATS)
+    true, pred = (tf("clip_by_value", x, EPSILON, 1) for x in (e.cast(y_true, y_pred.dtype), y_pred))
+    return tf("reduce_sum", e.multiply(true, _log(e.divide(true, pred))), (-1,))
+
+
+@model("losses", "poisson")
+def poisson(y_true: Tensor, y_pred: Tensor) -> Tensor:
+    narrow(y_pred.dtype, FLOATS)
+    expected = e.multiply(e.cast(y_true, y_pred.dtype), _log(y_pred, EPSILON))
+    return tf("reduce_mean", e.subtract(y_pred, expected), (-1,))
+
+
+@model("losses", "categorical_crossentropy")
+def categorical_loss(y_true: Tensor, y_pred: Tensor, from_logits: Flag = False) -> Tensor:
+    return categorical_crossentropy(e.cast(y_true, y_pred.dtype), y_pred, from_logits)
+
+
+def _register_entropies(version: str, binary: Callable[..., Tensor], sparse: Callable[..., Tensor]) -> None:
+    @model("losses", "binary_crossentropy", version)
+    def binary_loss(y_true: Tensor, y_pred: Tensor, from_logits: Flag = False) -> Tensor:
+        return tf("reduce_mean", binary(e.cast(y_true, y_pred.dtype), y_pred, from_logits), (-1,))
+
+    @model("losses", "sparse_categorical_crossentropy", version)
+    def sparse_loss(y_true: Tensor, y_pred: Tensor, from_logits: Flag = False) -> Tensor:
+        return sparse(y_true, y_pred, from_logits)
+
+
+_register_entropies(OLD, binary_crossentropy_2, sparse_crossentropy_2)
+_register_entropies(NEW, binary_crossentropy, sparse_crossentropy)
