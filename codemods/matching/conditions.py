@@ -9,7 +9,7 @@ from typing import Any
 from codemods.matching.arguments import Bound
 from codemods.matching.uses import result_is
 from codemods.rulebook.patterns import RESULT_PREDICATES, parse_expression
-from codemods.syntax.nodes import dotted, is_from_source
+from codemods.syntax.nodes import dotted, is_from_source, is_under
 from codemods.syntax.scopes import Scopes
 
 UNKNOWN: Any = object()
@@ -94,6 +94,9 @@ class Conditions:
                 return every(map(self._compare, [left, *rights], ops, rights))
             case ast.Call(ast.Name("file_uses"), [dotted_name]):
                 return self.file_uses(ast.unparse(dotted_name))
+            case ast.Call(ast.Name("made_by"), [ast.Name(name), module]):
+                maker = self._maker(self.bound.passed[name]) if name in self.bound.passed else None
+                return (maker is not None and is_under(maker, ast.unparse(module))) or None
             case ast.Call(ast.Name(function), []) if function in RESULT_PREDICATES:
                 return result_is(function, self.call, self.scopes) if self.call else None
             case ast.Call(ast.Name(function), [ast.Name(name)]) if function != "len":
@@ -172,6 +175,17 @@ class Conditions:
             return self.is_tensor(argument)
         return None
 
+    def _maker(self, node: ast.expr, depth: int = 0) -> str | None:
+        """The function whose call starts an expression such as `np.array(x).astype(t)[0]`."""
+        match node:
+            case ast.Call(function) if name := self.scopes.qualified(function):
+                return name
+            case ast.Call(ast.Attribute(inner)) | ast.Subscript(inner):
+                return self._maker(inner, depth)
+            case ast.Name() if depth < 8 and (assigned := self.scopes.only_value(node)):
+                return self._maker(assigned, depth + 1)
+        return None
+
     def _type(self, node: ast.expr, depth: int = 0) -> type | None:
         """The Python type that an expression has by its syntax."""
         if (value := literal_value(node)) is not UNKNOWN:
@@ -190,11 +204,9 @@ class Conditions:
             case ast.BinOp(left, ast.Add() | ast.Sub(), right) if depth < 8:
                 kind = self._type(left, depth + 1)
                 return kind if kind is self._type(right, depth + 1) else None
-            case ast.Name() if is_from_source(node) and depth < 8:
-                match [binding.node for binding in self.scopes.bindings(node)[:2]]:
-                    case [ast.Assign([ast.Name()], assigned)]:
-                        kind = self._type(assigned, depth + 1)
-                        return None if kind is type(None) else kind
+            case ast.Name() if depth < 8 and (assigned := self.scopes.only_value(node)):
+                kind = self._type(assigned, depth + 1)
+                return None if kind is type(None) else kind
         return None
 
 

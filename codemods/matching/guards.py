@@ -154,16 +154,12 @@ class Guards:
             case ast.Compare(left, [ast.Is() | ast.IsNot() as op], [ast.Constant(None)]):
                 inner = self._test(left)
                 return _ANSWERS[not _TRUTHS[inner]] if inner in _TRUTHS and isinstance(op, ast.Is) else inner
-            case ast.Name() if (value := self._assigned(test)) and self._test(value) is not _Test.UNRELATED:
+            case ast.Name() if (value := self._scopes.only_value(test)) and self._test(
+                value
+            ) is not _Test.UNRELATED:
                 return self._test(value)
         library = self._version_in(test)
         return _Test.UNRELATED if library is None else _ANSWERS[self._compare_versions(test, library)]
-
-    def _assigned(self, name: ast.Name) -> ast.expr | None:
-        match [binding.node for binding in self._scopes.bindings(name)[:2]]:
-            case [ast.Assign(value=value) | ast.AnnAssign(value=value)]:
-                return value
-        return None
 
     def _probe(self, call: ast.Call) -> _Test:
         """`hasattr(np, "name")`, or `getattr` with a default."""
@@ -194,7 +190,7 @@ class Guards:
                 if pattern.search(word):
                     return library
             is_part = not depth and word.lower().endswith(("version", "major", "minor"))
-            value = self._assigned(node) if is_part and isinstance(node, ast.Name) else None
+            value = self._scopes.only_value(node) if is_part and isinstance(node, ast.Name) else None
             if value and (library_read := self._version_in(value, 1)):
                 return library_read
         return None

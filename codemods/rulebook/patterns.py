@@ -25,6 +25,7 @@ PREDICATES = RESULT_PREDICATES | frozenset(
         "is_tensor",
         "is_iterator",
         "file_uses",
+        "made_by",
     }
 )
 HELPERS = frozenset({"always", "flagged", "subscript"})
@@ -171,6 +172,7 @@ def _check_template(template: ast.expr, text: str, parameters: Collection[str]) 
             and node.func.id in HELPERS | PREDICATES
         ):
             _check_helper_call(node, text, parameters)
+            owners.update(node.args[1:])
         elif isinstance(node, ast.Name) and node.id not in known:
             if node in owners and node.id in _NICKNAMES:
                 raise UsageError(
@@ -182,6 +184,12 @@ def _check_template(template: ast.expr, text: str, parameters: Collection[str]) 
 
 def _check_helper_call(call: ast.Call, text: str, parameters: Collection[str]) -> None:
     match call:
+        case ast.Call(ast.Name("made_by"), [ast.Name(name), module], []) if name in parameters and dotted(
+            module
+        ):
+            return
+        case ast.Call(ast.Name("made_by")):
+            raise UsageError(f"in {text!r}, made_by() takes a parameter of `old` and a module")
         case ast.Call(ast.Name("file_uses"), args, keywords):
             if len(args) == 1 and len(dotted(args[0]) or ()) > 1 and not keywords:
                 return

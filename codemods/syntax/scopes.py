@@ -18,6 +18,7 @@ from codemods.syntax.nodes import (
     dotted,
     first_line,
     imported_name,
+    is_from_source,
     joined,
     source_module,
     statements,
@@ -122,6 +123,13 @@ class Scopes:
         for writer in self._writers.pop(name, ()):
             self.scope_of(writer)
         return self._owner(name, scope).names.get(name, ())
+
+    def only_value(self, name: ast.Name) -> ast.expr | None:
+        """What a variable is assigned, if one plain assignment is its only binding."""
+        match [binding.node for binding in self.bindings(name)[:2]] if is_from_source(name) else None:
+            case [ast.Assign([ast.Name()], value) | ast.AnnAssign(value=value)]:
+                return value
+        return None
 
     def qualified(self, expr: ast.AST) -> str | None:
         """The full dotted name of an imported or builtin object, also through `alias = module.name`."""

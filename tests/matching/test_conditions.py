@@ -28,6 +28,8 @@ from codemods.syntax.scopes import Scopes
         ("parts", "is_list(a)", True),
         ("len(x) - 1", "is_int(a)", True),
         ("x", "is_list(a)", None),
+        ("np.array(x).astype(t)[0]", "made_by(a, numpy)", True),
+        ("x.astype(np.float32)", "made_by(a, numpy)", None),
         ("x", "is_iterator(a)", False),
         ("map(f, x)", "is_iterator(a) and not is_list(a)", True),
         ("y for y in x", "is_iterator(a)", True),

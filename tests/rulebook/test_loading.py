@@ -28,6 +28,10 @@ RULE = '[[rule]]\nid = "r"\n'
         (RULE + "old = 'a.b(**k)'\nnew = 'a.c(k)'", "as **k"),
         (RULE + "old = 'a.b(x)'\nnew = 3", "`new` must be a table"),
         (RULE + "old = 'a.b(x)'\nwhen = 'open(x)'", "calls 'open'"),
+        (
+            RULE + "old = 'a.b(x)'\nwhen = 'made_by(x, numpy) or made_by(x)'",
+            "takes a parameter of `old` and a",
+        ),
         (RULE + "old = 'a.b(x)'\nwhen = 'x[0]'", "uses Subscript"),
         (RULE + "old = 'a.b'\nwhen = 'passed(x)'", "need a signature"),
         (RULE + "old = 'a.b(x)'\nresults = { u = 'x' }", "unknown key 'u'"),
