@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import repeat
 
-from codemods.matching.screen_index import NO_POSITION, Index, Profile
+from codemods.matching.screen_index import Index, Profile
 from codemods.matching.screen_lexing import (
     GAP,
     IMPORTED,
@@ -25,8 +25,8 @@ from codemods.matching.screen_lexing import (
     with_lf,
 )
 
-# Arguments up to the next keyword, as long as they are simple.
-_RUN = rb"""(?>(?:[^,()=#'"]++|,\s*+(?!\w++\s*+=)|\([^()#'"]*+\)|'(?!'')[^'\\\n]*+'|"(?!"")[^"\\\n]*+")*)"""
+# Arguments up to the next keyword, as long as they are simple. A colon may end a lambda's defaults.
+_RUN = rb"""(?>(?:[^,()=#:'"]++|,\s*+(?!\w++\s*+=)|\([^()#'"]*+\)|'(?!'')[^'\\\n]*+'|"(?!"")[^"\\\n]*+")*)"""
 _KEYWORD = rb"(?:,?\s*+(\w++)\s*+=(?!=)%s)?" % _RUN
 # One use of an alias. Its groups are its shape, and the few shapes of a whole run are each judged once.
 _USE = re.compile(
@@ -44,6 +44,7 @@ _PATCHERS = (b"patch", b"object", b"getattr", b"setattr", b"delattr", b"import_m
 _INERT = Profile(is_open=True)
 _LOOK_BACK = 300
 _MAX_DEPTH = 12
+_MAX_POSITION = 32
 
 _Shape = tuple[bytes | None, ...]
 
@@ -59,13 +60,15 @@ def imports(data: bytes, root: str) -> bool:
 class Screening:
     """One file under one index. Offsets are into `data`, which has LF line ends.
 
-    `suspects` are where a site may be. `imported` maps the offset of each import to its package.
+    `suspects` are where a site may be. `imported` maps the offset of each import to its package. With
+    `has_star`, any name may be the library's, so the suspects do not say where the sites are.
     """
 
     def __init__(self, data: bytes, index: Index) -> None:
         self.data = with_lf(data)
         self.index = index
         self.imported: dict[int, str] = {}
+        self.has_star = False
         self._aliases: list[tuple[bytes, str]] = []
         self._uses: list[tuple[str, list[re.Match[bytes]]]] = []
         hits = [offset for root in index.outline.roots for offset in self._imports(root)]
@@ -110,13 +113,18 @@ class Screening:
                 for full, alias in names:
                     self._bind(alias, full)
                 is_suspect = any(alias == b"*" or self._is_suspect_import(full) for full, alias in names)
+                self.has_star |= any(alias == b"*" for _, alias in names)
             if not is_string:
                 self.imported[start] = root
             if is_suspect:
                 yield start
 
     def _is_suspect_import(self, name: str) -> bool:
-        return "._" in name or self.index.profile(name).always
+        return "._" in name or self._is_suspect_string(name)
+
+    def _is_suspect_string(self, name: str) -> bool:
+        profile = self.index.profile(name)
+        return profile.always or profile.bare
 
     def _string(self, start: int, before: bytes, name: str) -> bool:
         """`np = importorskip("numpy")` is an import, and `mock.patch("numpy.product")` may be a site."""
@@ -128,7 +136,7 @@ class Screening:
             for alias in assigned_to(callee.removesuffix(function)):
                 self._bind(alias, name)
                 self.imported[start] = name.partition(".")[0]
-        return function.endswith(_PATCHERS) and self.index.profile(name).always
+        return function.endswith(_PATCHERS) and self._is_suspect_string(name)
 
     def _suspect_uses(self, alias: bytes, name: str) -> Iterator[int]:
         data, known = self.data, _known_shapes(self.index.profile, name)
@@ -145,23 +153,22 @@ class Screening:
             elif shape[_OPENING - 1]:
                 if _is_suspect_call(data, use.end(_OPENING), profile):
                     yield use.start()
-            elif self._is_passed_on(use, name, profile):
+            elif profile.bare or self._is_passed_on(use, name, profile):
                 yield use.start()
 
     def _judge(self, name: str, shape: _Shape) -> Profile | None:
         """None if no use of this shape is a site, and otherwise the profile for a closer look."""
         chain, opening, *keywords, closing, argument, statement = shape
         profile = self.index.profile(name + dotted(chain or b""))
-        if profile.always:
+        if profile.always or profile.bare:
             return profile
         if not opening:
             return profile if (argument or statement) and profile != _INERT else None
         if not closing:
-            return profile if profile.keywords is not None or profile.alarms else None
+            return profile if profile.triggers else None
         # The shape has every keyword of the call, but not the number of its other arguments.
         passed = [word.decode() for word in keywords if word]
-        counts = any(alarm.position < NO_POSITION - 1 or alarm.sign != "+" for alarm in profile.alarms)
-        return profile if (counts and profile.is_armed(passed)) or profile.suspects(0, passed) else None
+        return profile if any(profile.suspects(count, passed) for count in range(_MAX_POSITION)) else None
 
     def _is_passed_on(self, use: re.Match[bytes], name: str, profile: Profile) -> bool:
         """Follow a reference that is assigned, and say whether one that is an argument may be a site."""
@@ -180,10 +187,10 @@ class Screening:
         after = use.end(_CHAIN)
         if callee.endswith(_PATCHERS):
             string = re.compile(rb"""%s,%s[rRuU]?['"]+([\w.]+)""" % (GAP, GAP)).match(data, after)
-            return string is not None and self.index.profile(f"{name}.{string[1].decode()}").always
+            return string is not None and self._is_suspect_string(f"{name}.{string[1].decode()}")
         if callee.endswith(b"partial") or (is_first_of_several and self._renames_partial):
             shape = call_shape(data, start)
-            return shape is None or profile.suspects(shape[0] - 1, shape[1], is_starred=True)
+            return shape is None or profile.suspects(shape[0] - 1, shape[1])
         # `(np.linalg).solve`: the brackets belong to no call.
         return not last_name(callee) and bool(re.compile(rb"\s*\)[\s)]*[.(]").match(data, after))
 

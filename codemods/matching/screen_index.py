@@ -4,72 +4,85 @@ A pack's index is derived from the pack and its snapshots when the package is bu
 they are unchanged; otherwise, and for a user's rule file, the same answers are worked out from the rules.
 """
 
+import mmap
 import os
 import zlib
-from bisect import bisect_left
 from collections.abc import Callable, Collection
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 from codemods.rulebook.packs import pack_files
 
-FORMAT = 4
 NO_POSITION = 999
-FOLDER = os.path.join(os.path.dirname(__file__), "screen_indexes")
-_SNAPSHOTS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "libraries", "snapshot_files")
+_FLAGS = "abom"
+_HERE = os.path.dirname(__file__)
+FOLDER = os.path.join(_HERE, "screen_indexes")
+_SNAPSHOTS = os.path.join(os.path.dirname(_HERE), "libraries", "snapshot_files")
 
 
 class Alarm(NamedTuple):
-    """A call is suspect if a parameter is passed (`+`), is not (`-`), or is passed in both ways (`&`)."""
+    """A fact about a call.
+
+    The parameter is passed (`+`), is not (`-`), or is passed both by position and by keyword (`&`). With `=`,
+    the call has no keyword but those that `keyword` lists, and with `!` it has another.
+    """
 
     sign: str
     keyword: str
-    position: int
+    position: int = NO_POSITION
 
     def rings(self, positional: int, keywords: Collection[str]) -> bool:
+        if self.sign in "=!":
+            return set(keywords).issubset(self.keyword.split(",")) == (self.sign == "=")
         ways = (positional > self.position) + (self.keyword in keywords)
         return ways > 0 if self.sign == "+" else ways == (2 if self.sign == "&" else 0)
+
+
+Clause = tuple[Alarm, ...]
+Trigger = tuple[Clause, ...]
 
 
 class Profile(NamedTuple):
     """Which uses of one name may be sites.
 
-    `always` says that any use may be; otherwise only a call can. `keywords` are those that a call may pass,
-    or None for any. If there is a `gate`, the alarms count only in a call with one of its keywords. Nothing
-    that is reached through an `is_open` name is a site.
+    `always` says that any use may be, and `bare` any that is no call or has a star. A call may be one if, in
+    some trigger, an alarm of each clause rings. Nothing that is reached through an `is_open` name is a site.
     """
 
     always: bool = False
+    bare: bool = False
     is_open: bool = False
     is_module: bool = False
-    keywords: frozenset[str] | None = None
-    gate: tuple[str, ...] = ()
-    alarms: tuple[Alarm, ...] = ()
+    triggers: tuple[Trigger, ...] = ()
 
     def suspects(self, positional: int, keywords: Collection[str], is_starred: bool = False) -> bool:
-        if self.always or (self.keywords is not None and not self.keywords.issuperset(keywords)):
-            return True
-        return self.is_armed(keywords) and any(
-            is_starred or a.rings(positional, keywords) for a in self.alarms
+        return (is_starred and self.bare) or any(
+            all(any(alarm.rings(positional, keywords) for alarm in clause) for clause in trigger)
+            for trigger in self.triggers
         )
 
-    def is_armed(self, keywords: Collection[str]) -> bool:
-        return bool(self.alarms) and (not self.gate or any(word in keywords for word in self.gate))
-
     def encode(self) -> str:
-        flags = "!" * self.always + "o" * self.is_open + "m" * self.is_module
-        keywords = "*" if self.keywords is None else ",".join(sorted(self.keywords))
-        alarms = (f"{alarm.sign}{alarm.keyword}@{alarm.position}" for alarm in self.alarms)
-        return " ".join([flags, keywords, ",".join(self.gate), *alarms])
+        flags = "".join(letter for letter, is_set in zip(_FLAGS, self, strict=False) if is_set)
+        triggers = (
+            ";".join("|".join(f"{a.sign}{a.keyword}@{a.position}" for a in clause) for clause in trigger)
+            for trigger in self.triggers
+        )
+        return " ".join([flags, *triggers])
 
     @classmethod
     def decode(cls, text: str) -> "Profile":
-        flags, keywords, gate, *rest = text.split(" ")
-        alarms = tuple(Alarm(a[0], a[1 : a.index("@")], int(a[a.index("@") + 1 :])) for a in rest)
-        allowed = None if keywords == "*" else frozenset(keywords.split(","))
-        return cls(
-            "!" in flags, "o" in flags, "m" in flags, allowed, tuple(gate.replace(",", " ").split()), alarms
+        flags, *rest = text.split(" ")
+        always, bare, is_open, is_module = (letter in flags for letter in _FLAGS)
+        triggers = tuple(
+            tuple(tuple(map(_alarm, filter(None, clause.split("|")))) for clause in trigger.split(";"))
+            for trigger in rest
         )
+        return cls(always, bare, is_open, is_module, triggers)
+
+
+def _alarm(text: str) -> Alarm:
+    keyword, _, position = text[1:].partition("@")
+    return Alarm(text[0], keyword, int(position))
 
 
 SUSPECT = Profile(always=True)
@@ -99,20 +112,22 @@ class Index(NamedTuple):
 
 
 def stamp(pack: str) -> str:
-    """Changes when anything does that the index is derived from."""
-    checksum = _snapshots_checksum()
-    for path in pack_files(pack):
-        with open(path, "rb") as file:
-            checksum = zlib.crc32(file.read(), checksum)
-    return f"{FORMAT}-{checksum:08x}"
+    """Changes when anything does that the index is derived from: the pack, a snapshot, or this package."""
+    return f"{_checksum(pack_files(pack), _shared_checksum()):08x}"
 
 
 @cache
-def _snapshots_checksum() -> int:
-    checksum = 0
-    for name in sorted(os.listdir(_SNAPSHOTS)):
-        with open(os.path.join(_SNAPSHOTS, name), "rb", buffering=0) as file:
-            file.seek(-8, os.SEEK_END)  # A gzip file ends with the checksum and the size of its content.
+def _shared_checksum() -> int:
+    modules = (os.path.join(_HERE, name) for name in sorted(os.listdir(_HERE)) if name.endswith(".py"))
+    snapshots = (os.path.join(_SNAPSHOTS, name) for name in sorted(os.listdir(_SNAPSHOTS)))
+    return _checksum([*modules, *snapshots], 0)
+
+
+def _checksum(paths: list[str], checksum: int) -> int:
+    for path in paths:
+        with open(path, "rb", buffering=0) as file:
+            if path.endswith(".gz"):
+                file.seek(-8, os.SEEK_END)  # It ends with the checksum and the size of its content.
             checksum = zlib.crc32(file.read(), checksum)
     return checksum
 
@@ -134,23 +149,20 @@ def read_index(pack: str) -> Index | None:
                 return None
             fields = [file.readline().decode().rstrip("\n") for _ in Outline._fields]
             outline = Outline(*(tuple(field.split("\t")) if field else () for field in fields))
-            return Index(outline, cache(_Profiles(file.name, file.tell()).find))
+            return Index(
+                outline,
+                cache(_Profiles(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), file.tell()).find),
+            )
     except FileNotFoundError:
         return None
 
 
 class _Profiles:
-    """Sorted lines, read when the first name is asked for."""
+    """Sorted lines, of which only the pages that a search touches are read."""
 
-    def __init__(self, path: str, start: int) -> None:
-        self.path = path
+    def __init__(self, data: mmap.mmap, start: int) -> None:
+        self.data = data
         self.start = start
-
-    @cached_property
-    def lines(self) -> list[bytes]:
-        with open(self.path, "rb") as file:
-            file.seek(self.start)
-            return file.read().split(b"\n")[:-1]
 
     def find(self, name: str) -> Profile:
         if (own := self._exactly(name)) is not None:
@@ -164,8 +176,12 @@ class _Profiles:
         return SUSPECT
 
     def _exactly(self, name: str) -> Profile | None:
-        key = f"{name} ".encode()
-        at = bisect_left(self.lines, key)
-        if at < len(self.lines) and self.lines[at].startswith(key):
-            return Profile.decode(self.lines[at][len(key) :].decode())
+        data, key = self.data, f"{name} ".encode()
+        low, high = self.start, len(data)
+        while low < high:
+            start = data.rfind(b"\n", 0, (low + high) // 2) + 1
+            line = data[start : data.find(b"\n", start)]
+            if line.startswith(key):
+                return Profile.decode(line[len(key) :].decode())
+            low, high = (start + len(line) + 1, high) if line < key else (low, start)
         return None

@@ -70,7 +70,10 @@ def call_shape(data: bytes, start: int) -> tuple[int, list[str], bool] | None:
         if mark == b")":
             break
     # A lambda's commas and defaults look like further arguments.
-    return positional, keywords, is_starred or data.find(b"lambda", opening, start) >= 0
+    has_lambda = data.find(b"lambda", opening, start) >= 0
+    if has_lambda and _pattern(rb"lambda\b[^:]*[,=]").search(data, opening, start):
+        return None
+    return positional, keywords, is_starred
 
 
 def imported_names(clause: bytes) -> Iterator[tuple[str, bytes]]:

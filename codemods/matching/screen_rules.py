@@ -6,7 +6,6 @@ Each answer is a necessary condition for `matching.search` to find a site in `ch
 import ast
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from inspect import Parameter, Signature
 
@@ -20,9 +19,11 @@ from codemods.matching.screen_index import (
     NO_POSITION,
     SUSPECT,
     Alarm,
+    Clause,
     Index,
     Outline,
     Profile,
+    Trigger,
     encode_index,
     index_path,
     read_index,
@@ -34,13 +35,14 @@ from codemods.rulebook.rules import Rule, RuleFile, api_of
 from codemods.syntax.nodes import is_under
 from codemods.syntax.scopes import Scopes
 
-_ANY_CALL = Alarm("+", "", -1)
+_ANY_CALL = (Alarm("+", "", -1),)
 _UNHEARD_OF = "no_such_name_exists"
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 # The members of big classes are seldom reached through the class, and would swell the index.
 _MAX_CLASS_MEMBERS = 12
-_CLASSES_IN_FULL = ("Module", "Tensor", "ndarray", "GraphKeys", "Function")
+_CLASSES_IN_FULL = (".Module", ".Tensor", ".ndarray", ".GraphKeys", ".Function")
+_MAX_CLASS_DEPTH = 2
 
 
 @cache
@@ -108,19 +110,22 @@ class _Profiler:
         profiles = [_of_offer(offer) for offer in offers]
         if any(profile.always for profile in profiles):
             return SUSPECT
-        judged = entry.keywords or (offers[0] if offers else None)
+        judged = entry.keywords
+        triggers = [trigger for profile in profiles for trigger in profile.triggers]
+        if judged and _has_dropped_keywords(judged.stage, judged.name):
+            triggers.append(((_unknown_keyword(judged.stage, judged.name),),))
         return Profile(
+            bare=any(profile.bare for profile in profiles),
             is_open=not offers and self._is_open(name),
             is_module=bool(
                 judged and judged.stage.target and judged.stage.target.kind(judged.name) == "module"
             ),
-            keywords=_keywords_taken(judged.stage, judged.name, bool(offers)) if judged else None,
-            gate=profiles[0].gate if len(profiles) == 1 else (),
-            alarms=tuple(dict.fromkeys(alarm for profile in profiles for alarm in profile.alarms)),
+            triggers=tuple(dict.fromkeys(triggers)),
         )
 
     def member(self, word: str) -> Profile:
-        alarms: list[Alarm] = []
+        triggers: list[Trigger] = []
+        is_bare = False
         for rule, old in self.file.members[word]:
             name = api_of(old) or old
             signature = parse_pattern(old).signature
@@ -128,10 +133,12 @@ class _Profiler:
                 return SUSPECT
             if rule.changed and not rule.surely_old:
                 continue
-            if rule.attribute or signature is None or (rule.deprecated and not (rule.when or rule.unless)):
+            if rule.attribute or signature is None:
                 return SUSPECT
-            alarms += (alarm._replace(position=alarm.position - 1) for alarm in _alarms(rule, signature))
-        return Profile(alarms=tuple(dict.fromkeys(alarms)))
+            is_bare |= not (rule.when or rule.unless or rule.changed)
+            trigger = (*_fitting(rule, signature), *_condition(rule.surely_old, False, signature))
+            triggers.append(tuple(tuple(map(_after_receiver, clause)) for clause in trigger))
+        return Profile(bare=is_bare, triggers=tuple(dict.fromkeys(triggers)))
 
     def _is_open(self, name: str) -> bool:
         real = self.catalog.unaliased(name)
@@ -157,7 +164,7 @@ def _parents_of_rules(file: RuleFile) -> frozenset[str]:
 def _public_names(snapshot: Snapshot) -> Iterator[str]:
     for name in snapshot.names():
         yield name
-        if snapshot.kind(name) == "class":
+        if name.count(".") <= _MAX_CLASS_DEPTH and snapshot.kind(name) == "class":
             members = snapshot.members(name)
             if len(members) <= _MAX_CLASS_MEMBERS or name.endswith(_CLASSES_IN_FULL):
                 yield from (f"{name}.{member}" for member in members)
@@ -166,69 +173,89 @@ def _public_names(snapshot: Snapshot) -> Iterator[str]:
 def _of_offer(offer: Offer) -> Profile:
     rule, signature = offer.rule, parse_pattern(offer.old).signature
     if signature is None and not rule.new and (rule.keywords or rule.drop):
-        return Profile(
-            alarms=tuple(Alarm("+", word, NO_POSITION) for word in (*dict(rule.keywords), *rule.drop))
-        )
+        passed = tuple(Alarm("+", word) for word in (*dict(rule.keywords), *rule.drop))
+        return Profile(triggers=((passed,),))
+    fitting = _fitting(rule, signature) if signature else (_ANY_CALL,)
     if rule.changed:
-        surely_old = _alarms(rule, signature) if rule.surely_old and signature else []
-        # Only a call that fits the rule is asked whether the target refuses it.
-        fitting = _alarms(replace(rule, surely_old=None), signature) if signature else []
-        is_gated = all(alarm.sign == "+" and alarm.position == NO_POSITION for alarm in fitting)
-        gate = tuple(alarm.keyword for alarm in fitting if is_gated)
-        return Profile(gate=gate, alarms=(*surely_old, *_refusals(offer.stage, offer.name)))
-    if signature is None or offer.is_retired:
+        # Outside a migration, such a call is a site only if it is sure to be old or the target refuses it.
+        triggers = [(*fitting, refusals)] if (refusals := tuple(_refusals(offer.stage, offer.name))) else []
+        if rule.surely_old and signature:
+            triggers.append((*fitting, *_condition(rule.surely_old, False, signature)))
+        return Profile(triggers=tuple(triggers))
+    if signature is None or offer.stage.new is None:
         return SUSPECT
-    return Profile(alarms=tuple(_alarms(rule, signature)))
+    return Profile(bare=offer.is_retired, triggers=(fitting,))
 
 
-def _keywords_taken(stage: Stage, name: str, is_changed: bool) -> frozenset[str] | None:
-    """None if no keyword makes a site. A changed call is one if the target refuses it for any reason."""
-    if not (stage.target and stage.refuses(name, _UNHEARD_OF)):
-        return None
-    library = stage.target.library
+def _keywords_known(stage: Stage, name: str) -> set[str]:
+    library = stage.library.name if stage.library else ""
     snapshots = filter(None, (load_snapshot(library, version) for version in snapshot_versions(library)))
-    known = {word for each in snapshots for form in each.signatures(name) for word in form.parameters}
-    if not (is_changed or any(stage.has_dropped(name, word) for word in (_UNHEARD_OF, *known))):
-        return None
-    return frozenset(word for word in known if not stage.refuses(name, word))
+    return {word for each in snapshots for form in each.signatures(name) for word in form.parameters}
+
+
+def _has_dropped_keywords(stage: Stage, name: str) -> bool:
+    return stage.refuses(name, _UNHEARD_OF) and any(
+        stage.has_dropped(name, word) for word in (_UNHEARD_OF, *_keywords_known(stage, name))
+    )
+
+
+def _unknown_keyword(stage: Stage, name: str) -> Alarm:
+    return Alarm("!", ",".join(sorted(w for w in _keywords_known(stage, name) if not stage.refuses(name, w))))
 
 
 def _refusals(stage: Stage, name: str) -> Iterator[Alarm]:
-    """The ways in which a call fails to bind, other than by an unknown keyword."""
-    signature = stage.target.signature(name) if stage.target else None
-    if not (stage.target and signature):
+    """The ways in which a call fails to bind in the target version."""
+    if not (stage.target and (signature := stage.target.signature(name))):
         return
-    parameters = signature.parameters.values()
-    slots = sum(parameter.kind in _POSITIONAL for parameter in parameters)
-    alarms = [] if any(p.kind is Parameter.VAR_POSITIONAL for p in parameters) else [Alarm("+", "", slots)]
-    for parameter in parameters:
-        if parameter.kind in _POSITIONAL:
-            alarms.append(_alarm("&", parameter.name, signature))
-        if parameter.default is Parameter.empty and parameter.kind not in _VARIADIC:
-            alarms.append(_alarm("-", parameter.name, signature))
-    yield from alarms
+    if stage.refuses(name, _UNHEARD_OF):
+        yield _unknown_keyword(stage, name)
+    if (slots := _slots(signature)) is not None:
+        yield Alarm("+", "", slots)
+    yield from (
+        _alarm("&", p.name, signature) for p in signature.parameters.values() if p.kind in _POSITIONAL
+    )
+    yield from (_alarm("-", required, signature) for required in _required(signature))
 
 
-def _alarms(rule: Rule, signature: Signature) -> list[Alarm]:
-    """Alarms of which at least one rings for every call that fits the rule's signature and conditions."""
+def _fitting(rule: Rule, signature: Signature) -> Trigger:
+    """Clauses that hold for every call that fits the rule's signature and conditions."""
+    kinds = {name: parameter.kind for name, parameter in signature.parameters.items()}
+    clauses: list[Clause] = [(_alarm("+", name, signature),) for name in _required(signature)] or [_ANY_CALL]
+    if (slots := _slots(signature)) is not None:
+        clauses.append((Alarm("-", "", slots),))
+    if Parameter.VAR_KEYWORD not in kinds.values():
+        clauses.append((Alarm("=", ",".join(kinds)),))
+    return (*_condition(rule.when, False, signature), *_condition(rule.unless, True, signature), *clauses)
+
+
+def _condition(text: str | None, excluding: bool, signature: Signature) -> Iterator[Clause]:
+    """What a call must pass or leave out, if the condition is not to have the value that excludes it."""
+    if not text:
+        return
     parameters = signature.parameters
-    required = [n for n, p in parameters.items() if p.default is Parameter.empty and p.kind not in _VARIADIC]
-    conditions = [(rule.when, False), (rule.unless, True), (rule.changed and rule.surely_old, False)]
-    for text, excluding in conditions:
-        if not text:
-            continue
-        named = {node.id for node in ast.walk(parse_expression(text)) if isinstance(node, ast.Name)}
-        optional = [
-            n for n, p in parameters.items() if n in named - set(required) and p.kind not in _VARIADIC
-        ]
-        if _holds(text, Bound(parameters, hidden=set(parameters) - set(optional))) is excluding:
-            return [_alarm("+", name, signature) for name in optional]
-        for name in optional if named.isdisjoint(("by_keyword", "literal")) else ():
-            passed = Bound(parameters, {name: ast.BinOp(ast.Name("a"), ast.Pow(), ast.Name("b"))})
-            passed.hidden = set(parameters) - {name}
-            if _holds(text, passed) is excluding:
-                return [_alarm("-", name, signature)]
-    return [_alarm("+", required[-1], signature)] if required else [_ANY_CALL]
+    named = {node.id for node in ast.walk(parse_expression(text)) if isinstance(node, ast.Name)}
+    optional = [name for name, each in parameters.items() if name in named and each.default is not each.empty]
+    if _holds(text, Bound(parameters, hidden=set(parameters) - set(optional))) is excluding:
+        yield tuple(_alarm("+", name, signature) for name in optional)
+    unknown = ast.BinOp(ast.Name("a"), ast.Pow(), ast.Name("b"))
+    for name in optional if named.isdisjoint(("by_keyword", "literal")) else ():
+        if _holds(text, Bound(parameters, {name: unknown}, hidden=set(parameters) - {name})) is excluding:
+            yield (_alarm("-", name, signature),)
+
+
+def _required(signature: Signature) -> list[str]:
+    parameters = signature.parameters.values()
+    return [each.name for each in parameters if each.default is each.empty and each.kind not in _VARIADIC]
+
+
+def _slots(signature: Signature) -> int | None:
+    """How many arguments can be passed by position; None for any number."""
+    kinds = [parameter.kind for parameter in signature.parameters.values()]
+    return None if Parameter.VAR_POSITIONAL in kinds else sum(kind in _POSITIONAL for kind in kinds)
+
+
+def _after_receiver(alarm: Alarm) -> Alarm:
+    return alarm._replace(position=alarm.position - 1)
 
 
 def _holds(condition: str, bound: Bound) -> bool | None:

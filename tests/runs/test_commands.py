@@ -219,6 +219,7 @@ def test_rules_and_renames_are_written_together_or_not_at_all(project):
 def test_the_screen_changes_no_finding(project, monkeypatch, limit):
     monkeypatch.setattr("codemods.pipeline.run.MAX_FILES_ALL_PARSED", limit)
     bodies = ["np.product(x)", "np.prod(x)", "def f(np): np.product", "x.ptp()", "np.prod(x"]
+    bodies += ["from numpy import *\ndef f(): product(x)"]
     project.write({f"{number}.py": f"import numpy as np\n{body}\n" for number, body in enumerate(bodies)})
     on, off = (project.report("check", "--rules", "numpy-2", *words) for words in ([], ["--no-screen"]))
     assert on["findings"] == off["findings"] != []
