@@ -1,5 +1,7 @@
 """The command line: options in, one call, exit code out."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Any
@@ -44,3 +46,5 @@ class _LazyGroup(click.Group):
 @click.version_option(package_name="ml-codemods", prog_name="codemods")
 def main() -> None:
     """Migrate code between versions of ML libraries, verifying each rewrite before it is written."""
+    # Seeking cycles among objects that end with the process would take a tenth of a hook's run.
+    atexit.register(gc.freeze)

@@ -19,8 +19,8 @@ _STRING = rb"""
   | "(?!"")(?>(?:[^"\\\n]++|\\.)*)" | '(?!'')(?>(?:[^'\\\n]++|\\.)*)'
 """
 _PLAIN_GROUP = rb"""\([^()\[\]{}'"\#]*+\)|\[[^()\[\]{}'"\#]*+\]"""
-_ARGUMENT_START = re.compile(rb"(?>(?:\s|\\\n|#[^\n]*+)*)(?:(\w++)\s*+=(?!=)|([*)]))?")
-_SKIP = re.compile(rb"""(?>(?:[^()\[\]{},'"\#]++|%s|\#[^\n]*+|%s)*)""" % (_PLAIN_GROUP, _STRING), re.X | re.S)
+_ARGUMENT_START = rb"(?>(?:\s|\\\n|\#[^\n]*+)*)(?:(\w++)\s*+=(?!=)|([*)]))?"
+_SKIP = rb"""(?>(?:[^()\[\]{},'"\#]++|%s|\#[^\n]*+|%s)*)""" % (_PLAIN_GROUP, _STRING)
 
 
 @cache
@@ -51,7 +51,7 @@ def variable_offsets(data: bytes, word: bytes) -> Iterable[int]:
 def call_shape(data: bytes, start: int) -> tuple[int, list[str], bool] | None:
     """From after a call's `(`: the count of positional arguments, the keywords, and whether it is starred."""
     positional, keywords, is_starred, opening = 0, [], False, start
-    while (first := _ARGUMENT_START.match(data, start)) and first[2] != b")":
+    while (first := _pattern(_ARGUMENT_START).match(data, start)) and first[2] != b")":
         if first[1]:
             keywords.append(first[1].decode())
         elif first[2]:
@@ -59,7 +59,7 @@ def call_shape(data: bytes, start: int) -> tuple[int, list[str], bool] | None:
         else:
             positional += 1
         start, depth = first.end(), 0
-        while skipped := _SKIP.match(data, start):
+        while skipped := _pattern(_SKIP).match(data, start):
             start = skipped.end() + 1
             mark = data[start - 1 : start]
             if mark in b"\"'":  # Also the end of the file.
