@@ -11,7 +11,7 @@ from codemods.shapes.graph import build, canonical_axes, canonical_axis, view
 from codemods.shapes.handles import Dims, ShapeHandle, axis_index, dims_of, make_shape, subshape
 from codemods.shapes.ops.creation import constant
 from codemods.shapes.ops.elementwise import cast
-from codemods.shapes.ops.reshaping import reshape
+from codemods.shapes.ops.reshaping import is_settled, ravel, reshape
 from codemods.shapes.terms import term
 from codemods.shapes.values import Tensor, Value
 
@@ -178,14 +178,19 @@ def _picked(x: Tensor, key: Sequence[Value]) -> Tensor:
 def nonzero(x: Tensor, dtype: DType) -> tuple[Tensor, ...]:
     """The indices of the true entries, one vector for each axis."""
     mask = cast(x, "bool")
-    shape = make_shape([dimensions.natural(term("true entries", mask.term))])
+    shape = make_shape([true_entries(mask)])
     return tuple(build("NonZero", [mask], dtype, shape, axis) for axis in range(len(x.dims)))
+
+
+def true_entries(mask: Tensor) -> Dim:
+    return dimensions.natural(term("true entries", ravel(mask).term))
 
 
 def masked(x: Tensor, mask: Tensor) -> Tensor:
     """The entries where the mask, which covers the leading axes, is true."""
     rest = subshape(handles.merge_prefix(x.shape, mask.shape), len(mask.dims))
-    count = dimensions.natural(term("true entries", mask.term))
+    count, mask = true_entries(mask), ravel(mask)
+    x = reshape(x, handles.concatenate(mask.shape, rest))
     return build("Mask", [x, mask], x.dtype, handles.concatenate([count], rest))
 
 
@@ -206,7 +211,11 @@ def _positions(picks: Tensor) -> Tensor:
 
 def gather(x: Tensor, picks: Tensor, axis: Dim = 0, batch: int = 0) -> Tensor:
     """Replace the axis by the indices' axes. The first `batch` axes of both are shared."""
-    return build("Gather", [x, _positions(picks)], x.dtype, _gathered, canonical_axis(x, axis), batch)
+    axis = canonical_axis(x, axis)
+    result = build("Gather", [x, _positions(picks)], x.dtype, _gathered, axis, batch)
+    if not batch and picks.made_by("Reshape") and is_settled(result, axis) and is_settled(picks.inputs[0]):
+        return reshape(gather(x, picks.inputs[0], axis), result.shape)
+    return result
 
 
 def _taken_along(shape: ShapeHandle, picks: ShapeHandle, axis: Dim) -> ShapeHandle:

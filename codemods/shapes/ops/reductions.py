@@ -1,6 +1,7 @@
 """Reductions, scans, sorting and selection."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import require
@@ -26,12 +27,18 @@ def reduced_shape(shape: ShapeHandle, axes: Sequence[Dim] | None, keepdims: bool
     return make_shape(1 if i in places else dim for i, dim in enumerate(dims) if keepdims or i not in places)
 
 
+def _are_all(x: Tensor, axes: Sequence[Dim] | None) -> bool:
+    return axes is None or (is_settled(x, axes) and len(axes) == len(x.dims))
+
+
 def reduce(
     op: str, x: Tensor, axes: Sequence[Dim] | None, keepdims: bool, *attrs: Value, dtype: DType | None = None
 ) -> Tensor:
     """Sum, Prod, Mean, Max, Min, All, Any, LogSumExp, Var, ... over the axes; None means all of them."""
     dtype = x.dtype if dtype is None else dtype
     axes = None if axes is None else canonical_axes(x, axes)
+    if op in _IDEMPOTENT and not keepdims and x.made_by("Reshape") and _are_all(x, axes):
+        return reduce(op, replace(x.inputs[0], assumed=x.assumed), None, False, *attrs, dtype=dtype)
     if not is_settled(x, axes):
         result = build(op, [x], dtype, reduced_shape, axes, keepdims, *attrs)
         handles.doubt_rank(result.term, x.shape)

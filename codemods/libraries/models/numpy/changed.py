@@ -15,17 +15,17 @@ from codemods.libraries.models.numpy.shared.dialect import Dialect, inexact_or_d
 from codemods.libraries.parameters import Dtype, Flag, Int, Operand, Rows, Text
 from codemods.shapes import handles
 from codemods.shapes.context import Choice, Undetermined, among, current, derive, narrow, options, truth
-from codemods.shapes.dimensions import Dim, DimensionHandle, at_least
+from codemods.shapes.dimensions import Dim, DimensionHandle, at_least, merge_dims
 from codemods.shapes.dtypes import ALL, COMPLEX, FLOATS, INEXACT, INTEGERS, NUMBERS, value_range
 from codemods.shapes.graph import build, canonical_axis, copy, plain
 from codemods.shapes.handles import ShapeHandle
-from codemods.shapes.ops import elementwise, reductions, reshaping
+from codemods.shapes.ops import elementwise, indexing, linalg, reductions, reshaping
 from codemods.shapes.ops.elementwise import unary
 from codemods.shapes.terms import term
 from codemods.shapes.values import Many, Real, Tensor, Unknown, Value, term_of
 
 for _name, _op in pointwise.ROUNDINGS.items():
-    FIRST.model(_name)(pointwise.function(partial(unary, _op), smallest_inexact, FLOATS))
+    FIRST.model(_name)(pointwise.function(partial(pointwise.keeping_integers, _op), smallest_inexact, FLOATS))
     SECOND.model(_name)(pointwise.function(partial(pointwise.keeping_integers, _op), dtypes=ALL - COMPLEX))
 FIRST.model("Tensor.__pos__")(pointwise.function(copy))
 SECOND.model("Tensor.__pos__")(pointwise.function(copy, dtypes=NUMBERS))
@@ -49,15 +49,19 @@ SECOND.model("sign")(pointwise.function(partial(unary, "Sign"), dtypes=NUMBERS))
 @FIRST.model("linalg.solve")
 def solve_1(a: Tensor, b: Tensor) -> Tensor:
     handles.with_rank_at_least(a.shape, 2)
-    x, y = linear.matrices(BOTH, a, b)
-    return linear.solve(x, y, derive(operator.sub, a.rank, b.rank) == 1)
+    return _solved(a, b, derive(operator.sub, a.rank, b.rank) == 1)
+
+
+def _solved(a: Tensor, b: Tensor, as_vectors: bool) -> Tensor:
+    if not as_vectors:
+        return linalg.solve(*linear.matrices(BOTH, a, b))
+    return indexing.index(linalg.solve(*linear.matrices(BOTH, a, indexing.index(b, [..., None]))), [..., 0])
 
 
 @SECOND.model("linalg.solve")
 def solve_2(a: Tensor, b: Tensor) -> Tensor:
     handles.with_rank_at_least(a.shape, 2)
-    x, y = linear.matrices(BOTH, a, b)
-    return linear.solve(x, y, b.rank == 1)
+    return _solved(a, b, b.rank == 1)
 
 
 _concatenate = LIBRARY.models[NEW]["numpy.concatenate"]
@@ -198,6 +202,16 @@ for _dialect in (FIRST, SECOND):
     _dialect.model("linspace")(_linspace(_dialect))
 FIRST.model("trapz")(_trapezoid(FIRST))
 SECOND.model("trapezoid")(_trapezoid(SECOND))
+
+
+@FIRST.model("Tensor.__float__ Tensor.__int__")
+def number_1(a: Tensor, /) -> None:
+    merge_dims(handles.num_elements(a.shape), 1)
+
+
+@SECOND.model("Tensor.__float__ Tensor.__int__")
+def number_2(a: Tensor, /) -> None:
+    handles.with_rank(a.shape, 0)
 
 
 @FIRST.model("alen")

@@ -16,8 +16,9 @@ from codemods.libraries.models.numpy.shared import (
 from codemods.libraries.models.numpy.shared.dialect import Dialect
 from codemods.shapes.dtypes import INTEGERS
 
+_NONZERO = frozenset({"nonzero", "Tensor.nonzero"})
 _CHANGED = frozenset(
-    {*pointwise.ROUNDINGS, "sign", "concatenate", "unique", "linalg.solve", "Tensor.__pos__"}
+    {*pointwise.ROUNDINGS, "sign", *_NONZERO, "concatenate", "unique", "linalg.solve", "Tensor.__pos__"}
 )
 _INEXACT = ("arctan2", "hypot", "logaddexp")
 _SEARCHING = (
@@ -25,12 +26,13 @@ _SEARCHING = (
     *("bitwise_and", "bitwise_or", "bitwise_xor", "left_shift", "right_shift"),
 )
 
-BOTH = Dialect(LIBRARY, "numpy", promotion.as_arrays)
+BOTH = Dialect(LIBRARY, "numpy", promotion.as_arrays, convert=promotion.converted)
 FIRST = Dialect(
     LIBRARY,
     "numpy",
     promotion.by_value,
     until=OLD,
+    convert=promotion.converted,
     special=dict.fromkeys(_SEARCHING, partial(promotion.by_value, searches=True))
     | dict.fromkeys(_INEXACT, partial(promotion.by_value, join=promotion.join_inexact)),
 )
@@ -41,6 +43,7 @@ SECOND = Dialect(
     since=NEW,
     special=dict.fromkeys(_INEXACT, partial(promotion.by_dtype, join=promotion.join_inexact)),
     convert=promotion.checked,
+    nonzero_rank=1,
 )
 
 for _family in (pointwise, structure, combining, statistics, linear):
@@ -54,3 +57,4 @@ _FILLED = frozenset({"full", "full_like", *INTEGERS})
 creation.register(replace(BOTH, omit=_FILLED | {"float64", "linspace"}))
 for _dialect in (FIRST, SECOND):
     creation.register(replace(_dialect, only=_FILLED))
+    statistics.register(replace(_dialect, only=_NONZERO))

@@ -20,9 +20,12 @@ from codemods.shapes.dtypes import (
     DType,
     bits,
     category,
+    real_part,
     smallest_common,
     value_range,
 )
+from codemods.shapes.graph import copy
+from codemods.shapes.ops import elementwise
 from codemods.shapes.terms import term
 from codemods.shapes.values import Tensor, Value, term_of
 
@@ -32,6 +35,13 @@ Join = Callable[[str, str], str]
 _NATURALS = tuple(f"uint{width}" for width in (7, 8, 15, 16, 31, 32, 63))
 _WHOLES = (*_NATURALS, *(f"int{width}" for width in (8, 16, 32, 64)))
 _LARGEST_TABLE = 800
+_REBUILT: dict[str, Callable[[list[Tensor]], Tensor]] = {
+    "Add": lambda parts: reduce(elementwise.add, parts),
+    "Mul": lambda parts: reduce(elementwise.multiply, parts),
+    "Maximum": lambda parts: elementwise.maximum(*parts),
+    "Reciprocal": lambda parts: elementwise.reciprocal(*parts),
+    "Sqrt": lambda parts: elementwise.sqrt(*parts),
+}
 
 
 def _own_dtype(operand: Operand) -> DType:
@@ -155,4 +165,27 @@ def checked(operand: Operand, dtype: DType) -> Tensor:
     """NumPy 2 refuses a Python integer that its dtype does not hold."""
     if isinstance(operand, int | DimensionHandle) and not isinstance(operand, bool):
         require(derive(_fits, dtype, _least(operand)), "a Python integer is out of bounds for the dtype")
+    return converted(operand, dtype)
+
+
+def _narrower(source: str, target: str) -> str | None:
+    """The source's kind of float in the target's precision, if that is lower."""
+    wanted = real_part(target) if source in FLOATS else target
+    return wanted if category(source) == category(wanted) >= 2 and bits(wanted) < bits(source) else None
+
+
+def _is_round_trip(source: str, middle: str, target: str) -> bool:
+    return category(source) < 2 and target in INTEGERS and smallest_common(source, middle) == middle
+
+
+def converted(operand: Operand, dtype: DType) -> Tensor:
+    """A cast, without the detours through floats that only one version makes and that only round."""
+    if isinstance(operand, Tensor) and operand.made_by("Cast"):
+        source = operand.inputs[0]
+        if derive(_is_round_trip, source.dtype, operand.dtype, dtype) is True:
+            return copy(in_dtype(source, dtype))
+    if isinstance(operand, Tensor) and operand.op in _REBUILT and operand.made_by(operand.op):
+        narrower = derive(_narrower, operand.dtype, dtype) if options(operand.rank) == {0} else None
+        if isinstance(narrower, str):
+            operand = _REBUILT[operand.op]([converted(part, narrower) for part in operand.inputs])
     return in_dtype(operand, dtype)

@@ -23,7 +23,7 @@ from codemods.shapes.dtypes import (
 )
 from codemods.shapes.graph import build, canonical_axes, plain
 from codemods.shapes.handles import SCALAR, ShapeHandle, make_shape
-from codemods.shapes.ops import reductions, reshaping, spectral
+from codemods.shapes.ops import indexing, reductions, reshaping, spectral
 from codemods.shapes.ops.elementwise import cast
 from codemods.shapes.terms import gathered, term
 from codemods.shapes.values import Tensor, Value, term_of, unknown_dtype
@@ -37,12 +37,14 @@ def _transformed(
     dialect: Dialect, op: str, a: Tensor, axes: Sequence[Dim], lengths: Sequence[Dim] | None, norm: str | None
 ) -> Tensor:
     """NumPy 1 computes in double precision."""
-    x = cast_by(_double if dialect is FIRST else inexact_or_double, a)
-    if op == "RFFT" and dialect is FIRST:
-        x = cast_by(real_part, x)
+    dtype = derive(_double if dialect is FIRST else inexact_or_double, a.dtype)
+    if op != "RFFT" or dialect is FIRST:
+        x = cast(a, derive(real_part if op == "RFFT" else with_imaginary_part, dtype))
+    else:
+        x = cast(a, dtype)
     result = spectral.fft(
         op,
-        x if op == "RFFT" else cast_by(with_imaginary_part, x),
+        x,
         axes,
         lengths,
         "backward" if norm is None else norm,
@@ -50,7 +52,7 @@ def _transformed(
     if op != "IRFFT":
         return plain(result)
     require(dimensions.at_least(handles.dim_at(result.shape, axes[-1]), 1), "the signal would be empty")
-    return plain(cast(result, derive(real_part, x.dtype)))
+    return plain(cast(result, derive(real_part, dtype)))
 
 
 def _transform(dialect: Dialect, op: str) -> Model:
@@ -306,7 +308,7 @@ BOTH.model("setdiff1d")(_set_operation("Difference", None))
 @BOTH.model("argwhere")
 def argwhere(a: Tensor) -> Tensor:
     mask = cast(a, "bool")
-    count = dimensions.natural(term("true entries", mask.term))
+    count = indexing.true_entries(mask)
     return build("ArgWhere", [mask], "int64", make_shape([count, len(a.dims)]))
 
 

@@ -6,12 +6,12 @@ from functools import partial
 
 from codemods.libraries.library import Model
 from codemods.libraries.models.common import in_dtype, scalar_category
-from codemods.libraries.models.numpy.shared.dialect import Dialect, as_asked
+from codemods.libraries.models.numpy.shared.dialect import Dialect, as_asked, nonzero
 from codemods.libraries.parameters import Dtype, Operand
 from codemods.shapes.context import derive, narrow, require
 from codemods.shapes.dtypes import BOOL, FLOATS, INEXACT, INTEGERS, REALS, SIGNED, UNSIGNED, category
 from codemods.shapes.graph import copy
-from codemods.shapes.ops import elementwise, indexing
+from codemods.shapes.ops import elementwise
 from codemods.shapes.values import Tensor, Value
 
 Binary = Callable[[Tensor, Tensor], Tensor]
@@ -98,7 +98,7 @@ def register(dialect: Dialect) -> None:
     @model("where")
     def where(condition: Tensor, /, *choices: Operand) -> Value:
         if not choices:
-            return indexing.nonzero(condition, dialect.index)
+            return nonzero(dialect, condition)
         require(len(choices) == 2, "where takes both choices or neither")
         dtype = dialect.promote(choices)
         return elementwise.where(elementwise.cast(condition, "bool"), *(in_dtype(x, dtype) for x in choices))

@@ -120,7 +120,7 @@ def register(dialect: Dialect) -> None:
 
     @model("Tensor.astype")
     def astype(x: Tensor, /, dtype: Dtype, *, copy: Flag = True) -> Tensor:
-        result = elementwise.cast(x, dialect.dtype(dtype, x.dtype))
+        result = dialect.convert(x, dialect.dtype(dtype, x.dtype))
         return graph.copy(result) if copy else result
 
     @model("Tensor.copy")

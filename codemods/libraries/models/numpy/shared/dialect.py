@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from codemods.libraries.library import Library, M
 from codemods.libraries.models.common import in_dtype
 from codemods.libraries.parameters import Operand
+from codemods.shapes import handles
 from codemods.shapes.context import derive
 from codemods.shapes.dtypes import BOOL, INEXACT, SIGNED, UNSIGNED, DType, smallest_common
-from codemods.shapes.ops import elementwise
+from codemods.shapes.ops import elementwise, indexing, reshaping
 from codemods.shapes.values import Tensor
 
 # The dtype in which tensors and Python scalars meet.
@@ -51,6 +52,7 @@ class Dialect:
     given: Callable[[str], str] = as_asked  # what a `dtype=` argument gives
     real: str = "float64"
     index: str = "int64"
+    nonzero_rank: int = 0  # the least that nonzero takes
     scalars_have_axis: bool = True  # reductions take axis 0 or -1 of a 0-d array
 
     def model(self, names: str, attribute: bool = False) -> Callable[[M], M]:
@@ -72,6 +74,11 @@ class Dialect:
         """The operands in their promoted dtype, or in what `then` makes of it."""
         dtype = derive(then, self.promote(operands))
         return [self.convert(operand, dtype) for operand in operands]
+
+
+def nonzero(dialect: Dialect, a: Tensor) -> tuple[Tensor, ...]:
+    handles.with_rank_at_least(a.shape, dialect.nonzero_rank)
+    return indexing.nonzero(reshaping.at_least_rank(a, 1), dialect.index)
 
 
 def cast_by(function: Callable[[str], str], x: Tensor) -> Tensor:

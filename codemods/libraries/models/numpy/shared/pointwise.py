@@ -1,6 +1,7 @@
 """Functions of one array, comparisons and logic."""
 
 import math
+import operator
 from collections.abc import Callable
 from functools import partial
 
@@ -70,8 +71,10 @@ def _inexact_function(dialect: Dialect, name: str, op: str) -> Model:
 
 
 def keeping_integers(op: str, x: Tensor, *attrs: object) -> Tensor:
-    """A rounding that returns integers as they are."""
-    inexact = derive(INEXACT.__contains__, x.dtype)
+    """A rounding that returns whole numbers as they are."""
+    inexact = derive(operator.contains, INEXACT, (x.inputs[0] if x.made_by("Cast") else x).dtype)
+    if inexact is not False:
+        inexact = derive(operator.and_, inexact, derive(operator.contains, INEXACT, x.dtype))
     if inexact is False:
         return copy(x)
     result = unary(op, x, *attrs)

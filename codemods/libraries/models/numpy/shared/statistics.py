@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from codemods.libraries.library import Model
-from codemods.libraries.models.numpy.shared.dialect import Dialect, cast_by
+from codemods.libraries.models.numpy.shared.dialect import Dialect, cast_by, nonzero
 from codemods.libraries.models.numpy.shared.structure import is_one_axis, on_axis, ravel
 from codemods.libraries.parameters import Dtype, Flag, Int, Ints, Number, Text
 from codemods.shapes import dimensions, handles
@@ -51,7 +51,9 @@ def _total(dialect: Dialect, op: str) -> Model:
     def model(
         a: Tensor, axis: Ints | None = None, dtype: Dtype | None = None, *, keepdims: Flag = False
     ) -> Tensor:
-        x = _accumulated(dialect, a, dtype)
+        x = _accumulated(
+            dialect, a.inputs[0] if axis is None and not keepdims and a.made_by("Reshape") else a, dtype
+        )
         if op in _FOLDS and axis is None and not keepdims and (sizes := _sizes(a)) and dtype is None:
             return creation.constant(_FOLDS[op](sizes), x.dtype)
         return reduced(dialect, op, x, axis, keepdims)
@@ -195,8 +197,8 @@ def register(dialect: Dialect) -> None:
         return build("SearchSorted", dialect.together(a, v), dialect.index, v.shape, side)
 
     @model("nonzero Tensor.nonzero")
-    def nonzero(a: Tensor) -> Value:
-        return indexing.nonzero(a, dialect.index)
+    def nonzero_(a: Tensor) -> Value:
+        return nonzero(dialect, a)
 
     @model("flatnonzero")
     def flatnonzero(a: Tensor) -> Tensor:
