@@ -11,6 +11,7 @@ from codemods.matching.catalog import Entry, Offer, Stage, lack_in
 from codemods.matching.conditions import Conditions
 from codemods.matching.guards import Guard, Guards
 from codemods.matching.references import Import, Program, Reference
+from codemods.matching.tensors import TensorSources
 from codemods.rulebook.patterns import parse_pattern
 from codemods.rulebook.rules import Change
 from codemods.syntax.nodes import full_name, is_from_source, is_under
@@ -66,6 +67,7 @@ class Matcher:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.options = program.options
+        self._tensors = TensorSources(program)
         self._verifiers: dict[Stage, SiteVerifier | None] = {}
         self._migrated: dict[Stage, str | None] = {}
 
@@ -269,7 +271,8 @@ class Matcher:
         is_built = any(
             isinstance(each, ast.Call | ast.Subscript) and not is_from_source(each) for each in operands
         )
-        if not (is_built or any(self.is_tensor(stage, operand) for operand in operands)):
+        known = (self.is_tensor(stage, each) for each in operands if self._tensors.may_give(each))
+        if not (is_built or any(known)):
             return False
         old = site.old
         if verifier.proves(site.place, old, old):

@@ -14,38 +14,9 @@ from codemods.syntax.nodes import built_nodes, dotted, is_from_source
 _PURE_BUILTINS = frozenset(
     f"builtins.{name}" for name in ("abs", "bool", "float", "int", "len", "range", "slice")
 )
-_PURE_METHODS = frozenset(
-    [
-        "as_list",
-        "astype",
-        "clone",
-        "contiguous",
-        "cpu",
-        "detach",
-        "dim",
-        "double",
-        "expand",
-        "expand_as",
-        "flatten",
-        "float",
-        "get_shape",
-        "long",
-        "mean",
-        "ndimension",
-        "numel",
-        "permute",
-        "ravel",
-        "reshape",
-        "size",
-        "squeeze",
-        "sum",
-        "t",
-        "to",
-        "transpose",
-        "type_as",
-        "unsqueeze",
-        "view",
-    ]
+_PURE_METHODS = re.compile(
+    r"as_list|astype|clone|contiguous|cpu|detach|dim|double|expand(_as)?|flatten|float|get_shape|long|mean|"
+    r"ndimension|numel|permute|ravel|reshape|size|(un)?squeeze|sum|t|to|transpose|type_as|view"
 )
 _IMPURE_WORDS = re.compile(
     r"rand|drop|noise|shuffle|sampl|normal|uniform|bernoulli|multinomial|seed|[Vv]ariable|param|assign|scatter|put|"
@@ -153,7 +124,7 @@ class Effects:
         if name := self._program.scopes.qualified(call.func):
             is_library = self._program.catalog.home(name) is not None or name.startswith("math.")
             return name in _PURE_BUILTINS or (is_library and not _IMPURE_WORDS.search(name))
-        return isinstance(call.func, ast.Attribute) and call.func.attr in _PURE_METHODS
+        return isinstance(call.func, ast.Attribute) and bool(_PURE_METHODS.fullmatch(call.func.attr))
 
     def _is_getter(self, name: str) -> bool:
         """Whether the program defines a property of this name that does more than return what it reads."""

@@ -184,6 +184,8 @@ def _check_template(template: ast.expr, text: str, parameters: Collection[str]) 
 
 def _check_helper_call(call: ast.Call, text: str, parameters: Collection[str]) -> None:
     match call:
+        case ast.Call(ast.Name("always"), [_], []):
+            return
         case ast.Call(ast.Name("made_by"), [ast.Name(name), module], []) if name in parameters and dotted(
             module
         ):
