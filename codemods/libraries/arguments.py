@@ -198,6 +198,8 @@ class Reader:
                 _used(value, "integer")
                 _note_operands(value, "number")
                 return dimensions.integer(plain_term(value))
+            case Tensor(value=(int() | DimensionHandle() as item,)) if options(value.dtype) <= INTEGERS:
+                return item
             case Tensor():
                 narrow(value.dtype, INTEGERS, f"{describe(value)} is given where an integer is needed")
                 dimensions.merge_dims(handles.num_elements(value.shape), 1)

@@ -43,9 +43,22 @@ def build(
     if not isinstance(shape, ShapeHandle):
         shape = _infer(key, shape, [x.shape for x in inputs], attrs, details)
     assumed = any(x.assumed for x in inputs)
-    return Tensor(
-        key, shape, dtype, op, tuple(inputs), attrs, None, new_memory(), assumed, context.epoch, context.line
+    context.built.append(
+        made := Tensor(
+            key,
+            shape,
+            dtype,
+            op,
+            tuple(inputs),
+            attrs,
+            None,
+            new_memory(),
+            assumed,
+            context.epoch,
+            context.line,
+        )
     )
+    return made
 
 
 def _infer(

@@ -12,9 +12,8 @@ _MOST_STEPS = 200
 _LONGEST_LABEL = 40
 
 
-def _tensors(outcome: Outcome | None) -> list[Tensor]:
+def _tensors(results: list[Value]) -> list[Tensor]:
     """The tensors that the results are made from, each after its inputs."""
-    results = [*outcome.run.escaped, *leaves(outcome.value)] if outcome else []
     results = [leaf.element if isinstance(leaf, Many) else leaf for leaf in results]
     ordered: dict[Term, Tensor] = {}
     stack = [(tensor, False) for tensor in reversed(results) if isinstance(tensor, Tensor)]
@@ -36,9 +35,8 @@ def _label(tensor: Tensor, outcome: Outcome) -> str:
     return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 3] + "..."
 
 
-def _steps(outcome: Outcome | None, other: Outcome | None, context: InferenceContext) -> list[Step]:
-    tensors, theirs = _tensors(outcome), {tensor.term for tensor in _tensors(other)}
-    places = {tensor.term: place for place, tensor in enumerate(tensors)}
+def _steps(own: list[Tensor], other: list[Tensor], outcome: Outcome, context: InferenceContext) -> list[Step]:
+    theirs, places = {x.term for x in other}, {x.term: place for place, x in enumerate(own)}
     with context.active():
         return [
             Step(
@@ -48,13 +46,21 @@ def _steps(outcome: Outcome | None, other: Outcome | None, context: InferenceCon
                 x.line,
                 x.term in theirs,
             )
-            for x in tensors
-            if outcome
+            for x in own
         ]
 
 
+def _results(outcome: Outcome) -> list[Value]:
+    return [*outcome.run.escaped, *leaves(outcome.value)]
+
+
 def graphs(tried: Attempt) -> Graphs:
-    old, new = _steps(tried.old, tried.new, tried.context), _steps(tried.new, tried.old, tried.new_context)
+    before = _tensors(_results(tried.old))
     if tried.new is None:
-        new = [Step("raises", tried.failure, (), tried.new_context.line, shared=False)]
-    return Graphs(tuple(old), tuple(new))
+        wanted = {x.term for x in before}
+        after = _tensors([x for x in tried.new_context.built if x.term in wanted])
+        end = [Step("raises", tried.failure, (), tried.new_context.line, shared=False)]
+    else:
+        after, end = _tensors(_results(tried.new)), []
+    new = _steps(after, before, tried.new or tried.old, tried.new_context)
+    return Graphs(tuple(_steps(before, after, tried.old, tried.context)), (*new, *end))

@@ -115,7 +115,7 @@ class _Reader:
 
     def _member(self, name: str) -> None:
         full, model = f"{self.api.library.tensor}.{name}", self.api.member(name)
-        self.outline.tokens.append(model and self.versions.new.core(model))
+        self.outline.tokens += [model and self.versions.new.core(model), self.api.member(f"shape.{name}")]
         if self.versions.old.has(full):
             if self.api.has(full) is False or (model is None and name in PYTHON_MEMBERS):
                 self.outline.is_telling = False

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from inspect import signature
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
@@ -87,7 +88,7 @@ def _call_named(
     run: Machine, callee: Named, arguments: Sequence[Value], keywords: Mapping[str, Value], is_spread: bool
 ) -> Value:
     api, name = run.api, callee.name
-    if name in python_library.FUNCTIONS and not is_spread:
+    if name in python_library.FUNCTIONS and not is_spread and not api.owns(name):
         with suppress(Undetermined):
             return python_library.call_function(run, name, arguments, keywords)
     if not is_spread and api.owns(name) and refuses(api, name, len(arguments), tuple(keywords)):
@@ -95,6 +96,8 @@ def _call_named(
     model = api.model(name)
     if model and not is_spread:
         with suppress(Unmodelled):
+            if "out" in keywords and api.library.mutable and "out" not in signature(model).parameters:
+                return _with_out(run, model, arguments, keywords)
             return run.caller.vouched(_call_model(run, model, arguments, keywords))
     if not model and not api.owns(name):
         if name in python_library.FUNCTIONS:  # `sum(tensors)` applies the library's operators
@@ -106,13 +109,20 @@ def _call_named(
     given = leaves(run.frozen([*arguments, *keywords.values()]))
     run.may_reject_inputs |= any(isinstance(value, Tensor | Symbolic) for value in given)
     identity = run.versions.object_term(api, name, called=True)
-    signature = api.snapshot.signature(name) if api.snapshot and not is_spread else None
+    declared = api.snapshot.signature(name) if api.snapshot and not is_spread else None
     with suppress(TypeError):
-        if signature and identity.op == "kept":
-            arguments, keywords = (), signature.bind(*arguments, **keywords).arguments
+        if declared and identity.op == "kept":
+            arguments, keywords = (), declared.bind(*arguments, **keywords).arguments
     return _opaque(
         run, f"`{name}`, which has no model{' for this use' * bool(model)}", identity, arguments, keywords
     )
+
+
+def _with_out(run: Machine, model: Model, arguments: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
+    result = _call_model(run, model, arguments, {name: v for name, v in keywords.items() if name != "out"})
+    if keywords["out"] is None:
+        return run.caller.vouched(result)
+    return run.opaque("a result written to `out`", "out", run.escape(result), run.escape(keywords["out"]))
 
 
 def _call_tensor_method(
@@ -122,7 +132,8 @@ def _call_tensor_method(
     if model and not is_spread:
         with suppress(Unmodelled):
             result = _call_model(run, model, operands, keywords)
-            return write_into(run, member.receiver, result) if _is_in_place(run, member) else result
+            is_written = _is_in_place(run, member) and term_of(result) is not run.identify(member.receiver)
+            return write_into(run, member.receiver, result) if is_written else result
     result = unmodelled_member(run, member.name, [*operands, dict(keywords)])
     _may_reshape(run, member)
     return result
@@ -197,7 +208,7 @@ def follow(run: Machine, function: Function, values: Mapping[str, Value]) -> Val
     """Run a function's body, and join its ways out."""
     context, node = current(), function.node
     frame, caller, outer, count = Frame(node, function.frame), run.frame, context.mark(), run.exit_count
-    line = context.line
+    line, start = context.line, getattr(node, "lineno", None)
     run.variables.update({(frame, name): value for name, value in values.items()})
     run.frame = frame
     run.stack.append(node)
@@ -212,11 +223,11 @@ def follow(run: Machine, function: Function, values: Mapping[str, Value]) -> Val
             raise
         path = context.path
         if isinstance(failure, ShapeError):
-            run.arms.setdefault((node.lineno, True), False)
+            run.arms.setdefault((start, True), False)
         context.restore(outer)
         never_reached(run, path)
     else:
-        run.arms[node.lineno, True] = True
+        run.arms[start, True] = True
     finally:
         run.stack.pop()
         run.frame, run.exit_count = caller, count

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from codemods.libraries.arguments import note_role
 from codemods.shapes.context import Choice, current
 from codemods.shapes.terms import term
 from codemods.shapes.values import Many, Named, Unknown, Value
@@ -153,9 +154,17 @@ def _elements(run: Machine, nodes: Sequence[ast.expr]) -> list[Value] | Many:
     return [item for group in groups for item in group]
 
 
+def _only_tensors_take(call: ast.Call) -> bool:
+    """Lists and strings have `sort` and `split` too, but not with these keywords."""
+    return any(keyword.arg in ("axis", "dim") for keyword in call.keywords)
+
+
 def _call(run: Machine, node: ast.Call) -> Value:
     if isinstance(node.func, ast.Attribute) and node.func not in run.given:
-        callee = names.attribute(run, run.evaluate(node.func.value), node.func.attr, called=True)
+        receiver = run.evaluate(node.func.value)
+        if isinstance(receiver, Unknown) and _only_tensors_take(node) and run.api.member(node.func.attr):
+            note_role(receiver, "tensor")
+        callee = names.attribute(run, receiver, node.func.attr, called=True)
     else:
         callee = run.evaluate(node.func)
     arguments = _elements(run, node.args)

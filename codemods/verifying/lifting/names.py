@@ -16,7 +16,7 @@ from codemods.verifying.lifting.operators import is_tensor, unmodelled_member
 from codemods.verifying.lifting.python_library import CONSTANTS
 
 # A member that these have too says nothing about an unknown receiver.
-PYTHON_MEMBERS = frozenset(name for kind in (list, dict, set, str, int) for name in dir(kind))
+PYTHON_MEMBERS = frozenset(name for kind in (list, dict, str, int) for name in dir(kind))
 
 
 def named(run: Machine, name: str) -> Value:
@@ -118,8 +118,8 @@ def attribute(run: Machine, receiver: Value, name: str, called: bool = False) ->
             return receiver[receiver.names.index(name)]
         case Layer() if name in receiver.attributes:
             return receiver.attributes[name]
-        case int() | DimensionHandle() if name == "value":
-            return receiver
+        case int() | DimensionHandle() if model := run.api.member(f"shape.{name}"):
+            return run.caller.call(model, [receiver], {})
         case Choice() | DTypeName() if name == "base_dtype":
             return receiver
         case tuple() | ShapeHandle() if name in ("ndims", "rank"):

@@ -158,6 +158,8 @@ def _on_numbers(name: str, values: list[Value]) -> Value:
         else:
             answer = dimensions.at_least(*((a, b) if name in ("__ge__", "__lt__") else (b, a)))
         return answer if name in ("__eq__", "__ge__", "__le__") else negated(answer)
+    if name == "__pow__" and isinstance(values[1], float) and values[1] == 0.5:
+        return Real(term("sqrt", plain_term(values[0])))
     key = term(name, *map(plain_term, values))
     if name in COMPARISONS:
         return truth(key)

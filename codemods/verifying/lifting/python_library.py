@@ -97,6 +97,15 @@ def _product(run: Machine, iterable: Value) -> Value:
     return reduce(lambda total, item: operate(run, "__mul__", total, item), _known(run, iterable), 1)
 
 
+def _product_of_sizes(run: Machine, iterable: Value) -> Value:
+    if isinstance(iterable, Tensor | Unknown):
+        raise Undetermined
+    sizes = _known(run, iterable)
+    if not sizes or not all(isinstance(size, int | DimensionHandle) for size in sizes):
+        raise Undetermined
+    return dimensions.product(sizes)
+
+
 def _extreme(function: Callable[[Value, Value], Value]) -> Callable[..., Value]:
     def pick(run: Machine, *values: Value) -> Value:
         parts = _known(run, values[0]) if len(values) == 1 else values
@@ -120,6 +129,8 @@ def _int(run: Machine, value: Value) -> Value:
 
 
 def _float(run: Machine, value: Value) -> Value:
+    if isinstance(value, Tensor) and isinstance(value.value, int | float | Real) and value.dtype == "float64":
+        value = value.value
     if isinstance(value, int | float) or (isinstance(value, str) and value.lstrip("+-") in ("inf", "nan")):
         return float(value)
     _check_conversion(run, "__float__", value)
@@ -188,6 +199,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "builtins.xrange": _range,
     "builtins.zip": _zip,
     "math.prod": _product,
+    "numpy.prod": _product_of_sizes,
     "six.moves.range": _range,
     "six.moves.xrange": _range,
     "six.moves.zip": _zip,
