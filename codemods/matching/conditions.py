@@ -60,6 +60,15 @@ def literal_value(node: ast.AST) -> Any:
         return UNKNOWN
 
 
+def items_of(node: ast.expr | None) -> list[ast.expr] | None:
+    """The items of a list or tuple display whose length is plain to see."""
+    if isinstance(node, ast.List | ast.Tuple) and not any(
+        isinstance(item, ast.Starred) for item in node.elts
+    ):
+        return node.elts
+    return None
+
+
 def every(answers: Iterable[bool | None]) -> bool | None:
     found = set(answers)
     return False if False in found else None if None in found else True
@@ -108,6 +117,9 @@ class Conditions:
     def _argument(self, name: str) -> ast.expr | None:
         return None if name in self.bound.hidden else self.bound.passed.get(name) or self.bound.default(name)
 
+    def _items(self, name: str) -> list[ast.expr] | None:
+        return items_of(ast.List(self.bound.rest) if self.bound.is_variadic(name) else self._argument(name))
+
     def _value(self, node: ast.expr) -> Any:
         match node:
             case ast.Name(name) if name in self.bound.parameters:
@@ -120,11 +132,11 @@ class Conditions:
                     return _Named(qualified)
                 return literal_value(argument)
             case ast.Call(ast.Name("len"), [ast.Name(name)]) if name in self.bound.parameters:
-                items: Any = self.bound.rest
-                if not self.bound.is_variadic(name):
-                    items = getattr(self._argument(name), "elts", None)
-                is_counted = items is not None and not any(isinstance(item, ast.Starred) for item in items)
-                return len(items) if is_counted else UNKNOWN
+                return UNKNOWN if (items := self._items(name)) is None else len(items)
+            case ast.Subscript(ast.Name(name), position) if name in self.bound.parameters:
+                items, index = self._items(name) or [], literal_value(position)
+                is_there = type(index) is int and -len(items) <= index < len(items)
+                return literal_value(items[index]) if is_there else UNKNOWN
             case ast.Tuple(items) | ast.List(items):
                 values = [self._value(item) for item in items]
                 return (

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable
 from keyword import iskeyword
 
-from codemods.matching.conditions import literal_value
+from codemods.matching.conditions import items_of, literal_value
 from codemods.syntax.nodes import full_name
 
 # Floats are not folded: `1 - 0.8` reads better than 0.19999999999999996.
@@ -19,15 +19,6 @@ _ARITHMETIC: dict[type[ast.operator], Callable[[int, int], int]] = {
 
 def integer(value: int) -> ast.expr:
     return ast.Constant(value) if value >= 0 else ast.UnaryOp(ast.USub(), ast.Constant(-value))
-
-
-def items_of(node: ast.expr) -> list[ast.expr] | None:
-    """The items of a list or tuple display whose length is plain to see."""
-    if isinstance(node, ast.List | ast.Tuple) and not any(
-        isinstance(item, ast.Starred) for item in node.elts
-    ):
-        return node.elts
-    return None
 
 
 def fold(node: ast.expr) -> ast.expr | None:

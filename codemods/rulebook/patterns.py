@@ -42,7 +42,7 @@ _CONDITION_NODES = (
         ast.Tuple,
         ast.List,
     ),
-    *(ast.boolop, ast.cmpop, ast.Not, ast.USub, ast.Load),
+    *(ast.Subscript, ast.boolop, ast.cmpop, ast.Not, ast.USub, ast.Load),
 )
 _BANNED = (ast.NamedExpr, ast.Await, ast.Yield, ast.YieldFrom, ast.JoinedStr)
 

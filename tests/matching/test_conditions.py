@@ -25,6 +25,8 @@ from codemods.syntax.scopes import Scopes
         ("'s'", "a in ('s', 't') and is_string(a)", True),
         ("[x, y]", "is_list(a) and len(a) == 2 and a is not None", True),
         ("[*x]", "len(a) == 1", None),
+        ("[-1, n]", "a[0] in (None, -1)", True),
+        ("[-1, n]", "a[1] == 2 or a[2] == 2", None),
         ("parts", "is_list(a)", True),
         ("len(x) - 1", "is_int(a)", True),
         ("x", "is_list(a)", None),

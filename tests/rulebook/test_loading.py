@@ -32,7 +32,7 @@ RULE = '[[rule]]\nid = "r"\n'
             RULE + "old = 'a.b(x)'\nwhen = 'made_by(x, numpy) or made_by(x)'",
             "takes a parameter of `old` and a",
         ),
-        (RULE + "old = 'a.b(x)'\nwhen = 'x[0]'", "uses Subscript"),
+        (RULE + "old = 'a.b(x)'\nwhen = 'x + 1'", "uses BinOp"),
         (RULE + "old = 'a.b'\nwhen = 'passed(x)'", "need a signature"),
         (RULE + "old = 'a.b(x)'\nresults = { u = 'x' }", "unknown key 'u'"),
         (RULE + "old = 'a.b(x)'\ndistinctive = true", "for methods"),
