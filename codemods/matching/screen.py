@@ -21,6 +21,7 @@ from codemods.matching.screen_lexing import (
     dotted,
     imported_names,
     last_name,
+    may_be_iterator,
     variable_offsets,
     with_lf,
 )
@@ -120,7 +121,7 @@ class Screening:
                 yield start
 
     def _is_suspect_import(self, name: str) -> bool:
-        return "._" in name or self._is_suspect_string(name)
+        return "._" in name.replace(".__version__", "") or self._is_suspect_string(name)
 
     def _is_suspect_string(self, name: str) -> bool:
         profile = self.index.profile(name)
@@ -221,7 +222,7 @@ class Screening:
 
 def _is_suspect_call(data: bytes, start: int, profile: Profile) -> bool:
     shape = call_shape(data, start)
-    return shape is None or profile.suspects(*shape)
+    return shape is None or profile.suspects(*shape, lambda: may_be_iterator(data, start))
 
 
 @lru_cache(maxsize=64)

@@ -24,14 +24,17 @@ class Alarm(NamedTuple):
     """A fact about a call.
 
     The parameter is passed (`+`), is not (`-`), or is passed both by position and by keyword (`&`). With `=`,
-    the call has no keyword but those that `keyword` lists, and with `!` it has another.
+    the call has no keyword but those that `keyword` lists, and with `!` it has another. With `~`, the first
+    argument may be an iterator.
     """
 
     sign: str
     keyword: str
     position: int = NO_POSITION
 
-    def rings(self, positional: int, keywords: Collection[str]) -> bool:
+    def rings(self, positional: int, keywords: Collection[str], may_iterate: Callable[[], bool]) -> bool:
+        if self.sign == "~":
+            return not positional or may_iterate()
         if self.sign in "=!":
             return set(keywords).issubset(self.keyword.split(",")) == (self.sign == "=")
         ways = (positional > self.position) + (self.keyword in keywords)
@@ -55,9 +58,15 @@ class Profile(NamedTuple):
     is_module: bool = False
     triggers: tuple[Trigger, ...] = ()
 
-    def suspects(self, positional: int, keywords: Collection[str], is_starred: bool = False) -> bool:
+    def suspects(
+        self,
+        positional: int,
+        keywords: Collection[str],
+        is_starred: bool = False,
+        may_iterate: Callable[[], bool] = lambda: True,
+    ) -> bool:
         return (is_starred and self.bare) or any(
-            all(any(alarm.rings(positional, keywords) for alarm in clause) for clause in trigger)
+            all(any(alarm.rings(positional, keywords, may_iterate) for alarm in clause) for clause in trigger)
             for trigger in self.triggers
         )
 

@@ -14,6 +14,7 @@ _WORD_BYTES = frozenset(_NAME_BYTES) - {ord(".")}
 _JOINING_BYTES = frozenset(byte for byte in _NAME_BYTES if byte < 128)  # A byte order mark joins nothing.
 # A word this long seldom occurs inside others, so a plain search beats compiling a pattern for it.
 _RARE_LENGTH = 4
+_ITERATORS = (b"enumerate", b"filter", b"iter", b"map", b"reversed", b"zip")
 _STRING = rb"""
     \"\"\"(?>(?:[^"\\]++|\\.|"(?!""))*)\"\"\" | '''(?>(?:[^'\\]++|\\.|'(?!''))*)'''
   | "(?!"")(?>(?:[^"\\\n]++|\\.)*)" | '(?!'')(?>(?:[^'\\\n]++|\\.)*)'
@@ -58,22 +59,60 @@ def call_shape(data: bytes, start: int) -> tuple[int, list[str], bool] | None:
             is_starred = True
         else:
             positional += 1
-        start, depth = first.end(), 0
-        while skipped := _pattern(_SKIP).match(data, start):
-            start = skipped.end() + 1
-            mark = data[start - 1 : start]
-            if mark in b"\"'":  # Also the end of the file.
-                return None
-            if not depth and mark in b",)":
-                break
-            depth += (mark in b"([{") - (mark in b")]}")
-        if mark == b")":
+        if (end := _argument_end(data, first.end())) is None:
+            return None
+        start = end + 1
+        if data[end] == ord(")"):
             break
     # A lambda's commas and defaults look like further arguments.
     has_lambda = data.find(b"lambda", opening, start) >= 0
     if has_lambda and _pattern(rb"lambda\b[^:]*[,=]").search(data, opening, start):
         return None
     return positional, keywords, is_starred
+
+
+def _argument_end(data: bytes, start: int) -> int | None:
+    """The offset of the comma or bracket that ends an argument."""
+    depth = 0
+    while skipped := _pattern(_SKIP).match(data, start):
+        start = skipped.end() + 1
+        mark = data[start - 1 : start]
+        if mark in b"\"'":  # Also the end of the file.
+            break
+        if not depth and mark in b",)":
+            return start - 1
+        depth += (mark in b"([{") - (mark in b")]}")
+    return None
+
+
+def may_be_iterator(data: bytes, start: int, depth: int = 0) -> bool:
+    """Whether the argument here may be a generator, a call such as `map`, or a variable that holds one."""
+    end = _argument_end(data, start)
+    if end is None:
+        return True
+    text, count = data[start:end], 1
+    while count and b"for" in text:  # A list comprehension is no generator.
+        text, count = _pattern(rb"""\[[^\[\]'"\#]*\]""").subn(b"", text)
+    return bool(b"for" in text and _pattern(rb"\bfor\b").search(text)) or _leads_to_iterator(
+        data, start, depth
+    )
+
+
+def _leads_to_iterator(data: bytes, start: int, depth: int) -> bool:
+    name, ending = rb"([\w.\x80-\xff]++)[ ]*+", rb"(?:(\()|[)\n;\#]|\Z|(?(bracket)(?!)|,))"
+    value = _pattern(rb"(?:[\s\\]|\#[^\n]*\n|(?P<bracket>\())*%s%s" % (name, ending)).match(data, start)
+    if not value:
+        return False
+    word = value[2]
+    if value[3]:
+        return word.endswith(_ITERATORS)
+    for offset in variable_offsets(data, word) if b"." not in word else ():
+        assigned = _pattern(rb"[ ]*(?::[^=\n]*)?=(?!=)[\s\\]*(\(?)").match(data, offset + len(word))
+        if assigned and data[assigned.end() : assigned.end() + len(word) + 1].rstrip(b",)") != word:
+            follow = may_be_iterator if assigned[1] else _leads_to_iterator
+            if depth > 3 or follow(data, assigned.end(), depth + 1):
+                return True
+    return False
 
 
 def imported_names(clause: bytes) -> Iterator[tuple[str, bytes]]:

@@ -225,7 +225,7 @@ def _fitting(rule: Rule, signature: Signature) -> Trigger:
         clauses.append((Alarm("-", "", slots),))
     if Parameter.VAR_KEYWORD not in kinds.values():
         clauses.append((Alarm("=", ",".join(kinds)),))
-    return (*_condition(rule.when, False, signature), *_condition(rule.unless, True, signature), *clauses)
+    return (*clauses, *_condition(rule.unless, True, signature), *_condition(rule.when, False, signature))
 
 
 def _condition(text: str | None, excluding: bool, signature: Signature) -> Iterator[Clause]:
@@ -241,6 +241,23 @@ def _condition(text: str | None, excluding: bool, signature: Signature) -> Itera
     for name in optional if named.isdisjoint(("by_keyword", "literal")) else ():
         if _holds(text, Bound(parameters, {name: unknown}, hidden=set(parameters) - {name})) is excluding:
             yield (_alarm("-", name, signature),)
+    if not excluding:
+        yield from _spelling(parse_expression(text), signature)
+
+
+def _spelling(node: ast.expr, signature: Signature) -> Iterator[Clause]:
+    """Clauses for the parts of a condition that are about how an argument is written."""
+    match node:
+        case ast.BoolOp(ast.And(), parts):
+            yield from (clause for part in parts for clause in _spelling(part, signature))
+        case ast.BoolOp(ast.Or(), parts):
+            clauses = [next(_spelling(part, signature), ()) for part in parts]
+            if all(clauses):
+                yield tuple(alarm for clause in clauses for alarm in clause)
+        case ast.Call(ast.Name("by_keyword"), [ast.Name(name)]):
+            yield (Alarm("+", name),)
+        case ast.Call(ast.Name("is_iterator"), [ast.Name(name)]) if name == next(iter(signature.parameters)):
+            yield (Alarm("~", name, 0),) if name != "self" else _ANY_CALL
 
 
 def _required(signature: Signature) -> list[str]:

@@ -87,7 +87,9 @@ class ProjectTree:
         if name not in self._defined:
             word = re.escape(name.encode())
             pattern = re.compile(rb"%s(?:(?<=[ \t]def %s)\b|(?<=self\.%s) *=(?!=))" % (word, word, word))
-            self._defined[name] = any(pattern.search(_read(path)) for path in self._files)
+            self._defined[name] = any(
+                name.encode() in data and pattern.search(data) for data in map(_read, self._files)
+            )
         return self._defined[name]
 
     def exports(self, path: str, name: str) -> bool:
@@ -179,7 +181,7 @@ class ProjectTree:
                 files += (
                     os.path.join(folder, name)
                     for name in os.listdir(folder)
-                    if name.endswith(PYTHON_SUFFIXES)
+                    if name.endswith(PYTHON_SUFFIXES) and os.path.isfile(os.path.join(folder, name))
                 )
         return files
 
@@ -225,7 +227,7 @@ def _above_package(folder: str) -> str:
 def _read(path: str) -> bytes:
     """A neighbour that cannot be read says nothing. A notebook's line breaks are made real."""
     try:
-        data = read_bytes(path) if os.path.isfile(path) else b""
+        data = read_bytes(path)
     except SourceError:
         return b""
     return re.sub(rb'\\n(?:",\s*")?|"', b"\n", data) if path.endswith(".ipynb") else data

@@ -44,6 +44,12 @@ changed = true
 message = "Changed, so a site only if it no longer binds."
 
 [[rule]]
+id = "stack"
+old = "numpy.stack(arrays, axis=0)"
+when = "is_iterator(arrays) or by_keyword(axis)"
+message = "How an argument is written."
+
+[[rule]]
 id = "ptp"
 old = "numpy.ndarray.ptp(self, axis=None)"
 message = "A method."
@@ -83,6 +89,11 @@ SITES = [
     "np.reshape('''a'b''', newshape=1, order='''a'b''')",
     "np.reshape(x, newshape=(1,))",
     "from functools import partial\npartial(np.reshape, newshape=1)",
+    "np.stack([a, b] for a in x)",
+    "np.stack(arrays=map(f, x))",
+    "np.stack(x, axis=1)",
+    "g: T = (\n  a for a in x)\nh = g\nnp.stack((h))",
+    "rows = zip(a, b); np.stack(rows)",
     "x.ptp()",
     "from numpy import array\ndef f(array): array.ptp()",
     "import numpy\nimport os\nnumpy.product",
@@ -98,6 +109,7 @@ CLEAN = [
     "from jax import numpy as jnp\njnp.product",
     "np.array(x, dtype=np.float32), np.sort(x, 0), np.sort(x, axis=0), np.roll(x, 1)",
     "np.ptp(x)",
+    "parts = (a, b)\nnp.stack(parts, 1), np.stack([a for a in x]), np.stack(f(x))",
     "names = ['numpy.product']",
 ]
 
