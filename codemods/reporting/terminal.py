@@ -35,11 +35,15 @@ def report_lines(
             yield [*_heading(finding), (" " + summary.describe(finding), "")]
         else:
             yield from _finding(finding, explain, width)
-    for file in report.files:
-        if file.moved_to is not None and not patched:
-            verb = "Moved" if file.written else "Can move"
-            yield [(f"{verb} ", ""), (file.path, "bold"), (" to ", ""), (file.moved_to, "bold")]
+    moves = [
+        [("Moved " if file.written else "Can move ", ""), (file.path, "bold"), (" to ", ""), (to, "bold")]
+        for file in report.files
+        if (to := file.moved_to) is not None and not patched
+    ]
+    yield from moves
     if not concise:
+        if moves:
+            yield []
         yield from _to_do(report, width)
     yield from _closing(report, width)
 
