@@ -1,5 +1,6 @@
 """Activations, as backend functions, ops and members of `keras.activations`."""
 
+from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.libraries.models.keras import NEW, OLD, backend, model, ops, tf
 from codemods.libraries.models.keras.arithmetic import unary
@@ -7,8 +8,8 @@ from codemods.libraries.models.keras.promotion import floating
 from codemods.libraries.models.tensorflow.operands import tensor
 from codemods.libraries.parameters import Flag, Int, Number
 from codemods.shapes import handles
-from codemods.shapes.context import narrow
-from codemods.shapes.dtypes import FLOATS, REALS
+from codemods.shapes.context import among, narrow
+from codemods.shapes.dtypes import FLOATS, INEXACT, REALS
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.ops import reshaping
 from codemods.shapes.values import Real, Scalar, Tensor
@@ -19,8 +20,13 @@ def _register(names: str, function: Model, version: str) -> None:
     model("ops" if version == NEW else "backend", names, version)(function)
 
 
+def _inexact(x: Tensor) -> Tensor:
+    narrow(x.dtype, INEXACT)
+    return x
+
+
 for _name in ("sigmoid", "softsign"):
-    _register(_name, unary(f"math.{_name}"), OLD)
+    _register(_name, unary(f"math.{_name}", _inexact), OLD)
     _register(_name, unary(f"math.{_name}", floating), NEW)
 for _version in (OLD, NEW):
     _register("softplus", unary("math.softplus"), _version)
@@ -29,9 +35,7 @@ model("activations", "tanh", NEW)(unary("tanh", floating))
 model("activations", "exponential", OLD)(unary("exp"))
 model("activations", "exponential", NEW)(unary("exp", floating))
 model("activations", "selu", OLD)(unary("nn.selu"))
-model("activations", "swish", OLD)(unary("nn.silu"))
 _register("selu", unary("nn.selu", floating), NEW)
-_register("silu swish", unary("nn.silu"), NEW)
 _register("relu6", unary("nn.relu6"), NEW)
 ops("relu")(unary("nn.relu"))
 
@@ -39,6 +43,12 @@ ops("relu")(unary("nn.relu"))
 @model("activations", "linear")
 def linear(x: Tensor) -> Tensor:
     return x
+
+
+@model("activations", "swish silu")
+@ops("swish silu")
+def silu(x: Tensor) -> Tensor:
+    return e.multiply(x, tf("sigmoid", x))
 
 
 @model("activations", "mish")
@@ -51,7 +61,10 @@ def mish(x: Tensor) -> Tensor:
 def relu(
     x: Tensor, negative_slope: Number = 0.0, max_value: Number | None = None, threshold: Number = 0.0
 ) -> Tensor:
-    return relu_2(x, negative_slope, max_value, threshold)
+    is_leaky = (
+        isinstance(negative_slope, float) and negative_slope and max_value is None and _is_zero(threshold)
+    )
+    return relu_2(floating(x) if is_leaky else x, negative_slope, max_value, threshold)
 
 
 @model("activations", "relu", OLD)
@@ -60,12 +73,18 @@ def relu_2(
     x: Tensor, alpha: Number = 0.0, max_value: Number | None = None, threshold: Number = 0.0
 ) -> Tensor:
     narrow(x.dtype, REALS)
+    is_simple = max_value is None and _is_zero(threshold)
+    if is_simple and isinstance(alpha, float):
+        return tf("nn.leaky_relu", x, alpha) if alpha else e.relu(x)
+    if not among(x.dtype, FLOATS):
+        raise Unmodelled
     if _is_zero(alpha) and _is_zero(threshold):
         return e.clip(x, e.like(0, x), None if max_value is None else tensor(max_value, x.dtype))
-    narrow(x.dtype, FLOATS)
-    if max_value is None and _is_zero(threshold):
-        return tf("nn.leaky_relu", x, alpha)
-    return e.unary("ThresholdedRelu", x, alpha, max_value, threshold)
+    return (
+        tf("nn.leaky_relu", x, alpha)
+        if is_simple
+        else e.unary("ThresholdedRelu", x, alpha, max_value, threshold)
+    )
 
 
 def _is_zero(number: Scalar) -> bool:
@@ -134,5 +153,6 @@ def _over_axis(name: str) -> Model:
     return call
 
 
-_register("softmax", _over_axis("nn.softmax"), NEW)
+softmax = _over_axis("nn.softmax")
+_register("softmax", softmax, NEW)
 _register("log_softmax", _over_axis("nn.log_softmax"), NEW)

@@ -40,6 +40,7 @@ _COMPARISONS = {
     "less": "<",
     "less_equal": "<=",
 }
+_LONG = frozenset({"int64"})
 _KEEP_SIGN = ("Sum", "Mean", "Max", "Min", "Add", "Minimum", "Reshape", "Reciprocal", "Sqrt")
 
 
@@ -86,6 +87,7 @@ def absolute(x: Tensor) -> Tensor:
 
 @ops("real")
 def real(x: Tensor) -> Tensor:
+    narrow(x.dtype, NUMBERS)
     if not among(x.dtype, COMPLEX):
         return x
     if x.made_by("Cast") and is_within(x.inputs[0], FLOATS):
@@ -192,10 +194,19 @@ def _compared_in(dtype: str, number_dtype: str, value: int | None, is_ordering: 
     return dtype if is_kept else result_type(dtype, number_dtype)
 
 
+def _as_in_keras_2(x: Operand, other: Operand) -> Operand:
+    """Positions are compared as int64, wherever that cannot change the answer."""
+    if not (isinstance(x, Tensor) and promotion.holds_positions(x)):
+        return x
+    is_long = isinstance(other, Tensor) and (promotion.holds_positions(other) or is_within(other, _LONG))
+    return promotion.cast(x, "int64") if is_long or isinstance(other, int) else x
+
+
 def _comparison(symbol: str) -> Model:
     def call(x1: Operand, x2: Operand) -> Tensor:
         """Here a Python number counts as a tensor of 32 bits."""
         is_ordering = symbol not in ("==", "!=")
+        x1, x2 = (_as_in_keras_2(x, other) for x, other in ((x1, x2), (x2, x1)))
         x, number = (x1, x2) if isinstance(x1, Tensor) else (x2, x1)
         if isinstance(x, Tensor) and not isinstance(number, Tensor | complex):
             value = number if isinstance(number, int) else None
@@ -259,7 +270,16 @@ def stop_gradient(variable: Tensor) -> Tensor:
 
 @ops("where")
 def where(condition: Tensor, x1: Operand, x2: Operand) -> Tensor:
-    return e.where(e.cast(condition, "bool"), *promoted(x1, x2))
+    return _selected(e.cast(condition, "bool"), *promoted(x1, x2))
+
+
+def _selected(flags: Tensor, a: Tensor, b: Tensor) -> Tensor:
+    """A branch need not be broadcast to the shape of the condition."""
+    key = handles.shape_key(flags.shape)
+    a, b = (
+        x.inputs[0] if x.made_by("Broadcast") and handles.shape_key(x.shape) is key else x for x in (a, b)
+    )
+    return e.where(flags, a, b)
 
 
 @backend("switch")
@@ -279,4 +299,4 @@ def switch(condition: Tensor, then_expression: Tensor, else_expression: Tensor) 
                 dim == 1 or dim == size for dim, size in zip(flags.dims, then_expression.dims, strict=True)
             ):
                 raise Unmodelled
-    return e.where(flags, *led_by_tensor(*branches))
+    return _selected(flags, *led_by_tensor(*branches))

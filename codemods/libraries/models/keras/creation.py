@@ -88,6 +88,9 @@ def arange_2(
     """The default dtype is no cast: float bounds give floats."""
     if stop is None and isinstance(start, int | float):
         start = max(start, 0)
+    for bound in (start, stop, step):
+        if isinstance(bound, Tensor):
+            narrow(bound.dtype, {"int32", "int64", "float32", "float64"})
     steps = tf("range", start, stop, step)
     return steps if among(dtype, {"int32"}) else e.cast(steps, dtype)
 

@@ -1,13 +1,13 @@
-"""Convolution, pooling and biases."""
+"""Convolution, pooling, resizing and biases."""
 
 from collections.abc import Callable, Sequence
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.libraries.models.keras import backend, ops, tf
-from codemods.libraries.models.keras.structure import is_channels_first, zero_padded
+from codemods.libraries.models.keras.structure import is_channels_first, repeat, zero_padded
 from codemods.libraries.models.tensorflow.operands import across_versions
-from codemods.libraries.parameters import Ints, Text
+from codemods.libraries.parameters import Int, Ints, Text
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import derive, narrow, require
 from codemods.shapes.dimensions import Dim
@@ -143,6 +143,20 @@ backend("pool2d")(_pooling(2))
 backend("pool3d")(_pooling(3))
 ops("max_pool")(_pool_op("max"))
 ops("average_pool")(_pool_op("avg"))
+
+
+@backend("resize_images")
+def resize_images(
+    x: Tensor, height_factor: Int, width_factor: Int, data_format: Text, interpolation: Text = "nearest"
+) -> Tensor:
+    if interpolation != "nearest":
+        raise Unmodelled
+    narrow(x.dtype, REALS)
+    handles.with_rank(x.shape, *((4,) if is_channels_first(data_format) else (3, 4)))
+    if x.rank == 3:  # the sizes are read as if there were a batch, and applied as if there were none
+        return tf("image.resize", x, (x.dims[1] * height_factor, x.dims[2] * width_factor), interpolation)
+    first = 2 if is_channels_first(data_format) else 1
+    return repeat(repeat(x, height_factor, first), width_factor, first + 1)
 
 
 @backend("bias_add")

@@ -1,6 +1,6 @@
 """The common layers. Each casts its floating inputs to float32, unless `autocast` is off."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
@@ -17,15 +17,15 @@ from codemods.libraries.models.keras import (
     structure,
     tf,
 )
-from codemods.libraries.models.keras.promotion import promoted
-from codemods.libraries.parameters import Flag, Ignored, Int, Ints, Number, Tensors, Text
+from codemods.libraries.parameters import Flag, Ignored, Int, Ints, Number, Text
 from codemods.libraries.registry import load_api
 from codemods.shapes import handles
-from codemods.shapes.context import derive, narrow, require
+from codemods.shapes.context import current, derive, narrow, require
 from codemods.shapes.dtypes import ALL, COMPLEX, FLOATS
+from codemods.shapes.graph import along
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.ops import indexing, reshaping
-from codemods.shapes.values import Layer, Many, Named, Tensor, Value
+from codemods.shapes.values import Layer, Named, Tensor, Value
 
 _OF_WEIGHTS = ("_initializer", "_regularizer", "_constraint")
 _WITHOUT_EFFECT = ("name", "trainable", "input_shape", "input_dim")
@@ -35,7 +35,7 @@ def _computed_in(dtype: str) -> str:
     return FLOATX if dtype in FLOATS else dtype
 
 
-def _autocast(x: Tensor) -> Tensor:
+def autocast(x: Tensor) -> Tensor:
     return e.cast(x, derive(_computed_in, x.dtype))
 
 
@@ -55,7 +55,7 @@ def _layer(
     name: str, function: Callable[[Tensor], Tensor], options: Mapping[str, Value], *settings: Value
 ) -> Layer:
     def forward(inputs: Tensor) -> Tensor:
-        return function(_autocast(inputs))
+        return function(autocast(inputs))
 
     return common.layer(name, forward, _settings(options), *settings)
 
@@ -142,31 +142,59 @@ _register_with_activation(NEW)
 
 @model("layers", "LeakyReLU", OLD)
 def leaky_relu_2(alpha: Number = 0.3, **options: Value) -> Layer:
-    return _layer("LeakyReLU", lambda x: activations.relu(x, alpha), options, alpha)
+    return _rectifier(activations.relu_2, options, alpha, None, 0.0)
 
 
 @model("layers", "LeakyReLU", NEW)
 def leaky_relu(negative_slope: Number = 0.3, *, alpha: Number | None = None, **options: Value) -> Layer:
-    return leaky_relu_2(negative_slope if alpha is None else alpha, **options)
+    slope = negative_slope if alpha is None else alpha
+    return _layer("LeakyReLU", lambda x: activations.leaky_relu(x, slope), options, slope)
 
 
-@model("layers", "ReLU")
-def relu(
-    max_value: Number | None = None, negative_slope: Number = 0.0, threshold: Number = 0.0, **options: Value
-) -> Layer:
-    settings = (negative_slope, max_value, threshold)
-    return _layer("ReLU", lambda x: activations.relu(x, *settings), options, settings)
+@model("layers", "ThresholdedReLU", OLD)
+def thresholded_relu(theta: Number = 1.0, **options: Value) -> Layer:
+    def forward(x: Tensor) -> Tensor:
+        narrow(x.dtype, FLOATS)
+        return activations.relu_2(x, 0.0, None, theta)
+
+    return _layer("ThresholdedReLU", forward, options, theta)
 
 
-@model("layers", "Softmax")
-def softmax(axis: Int = -1, **options: Value) -> Layer:
-    return _layer("Softmax", lambda x: activations.softmax_2(x, axis), options, axis)
+def _rectifier(function: Callable[..., Tensor], options: Mapping[str, Value], *settings: Value) -> Layer:
+    return _layer("ReLU", lambda x: function(x, *settings), options, function, settings)
+
+
+def _relu(function: Callable[..., Tensor]) -> Model:
+    def make(
+        max_value: Number | None = None,
+        negative_slope: Number = 0.0,
+        threshold: Number = 0.0,
+        **options: Value,
+    ) -> Layer:
+        return _rectifier(function, options, negative_slope, max_value, threshold)
+
+    return make
+
+
+model("layers", "ReLU", OLD)(_relu(activations.relu_2))
+model("layers", "ReLU", NEW)(_relu(activations.relu))
+
+
+def _softmax(function: Callable[..., Tensor]) -> Model:
+    def make(axis: Int = -1, **options: Value) -> Layer:
+        return _layer("Softmax", lambda x: function(x, axis), options, function, axis)
+
+    return make
+
+
+model("layers", "Softmax", OLD)(_softmax(activations.softmax_2))
+model("layers", "Softmax", NEW)(_softmax(activations.softmax))
 
 
 @model("layers", "Dropout")
 def dropout(rate: Number, **options: Value) -> Layer:
     def forward(inputs: Tensor, training: Flag | None = None) -> Tensor:
-        x = _autocast(inputs)
+        x = autocast(inputs)
         if training is None:  # the enclosing call decides
             return e.unary("DropoutInTraining", x, rate, common.new_weights("Dropout"))
         return tf("nn.dropout", x, rate) if training else x
@@ -256,42 +284,49 @@ for _count in (1, 2, 3):
     model("layers", f"GlobalAveragePooling{_count}D", NEW)(_global_pooling(reductions.mean, _count))
 
 
-def _merging(
-    name: str, function: Callable[[Sequence[Tensor]], Tensor], autocast: bool, *settings: Value
+@model("layers", "ZeroPadding2D")
+def zero_padding(padding: Value = 1, data_format: Text | None = None, **options: Value) -> Layer:
+    sides = [padding] * 2 if isinstance(padding, int) else padding
+    widths = [(side, side) if isinstance(side, int) else tuple(side) for side in sides]
+    if len(widths) != 2 or not all(isinstance(width, int) for pair in widths for width in pair):
+        raise Unmodelled
+    return _layer(
+        "Pad", lambda x: structure.zero_padded(x, widths, data_format), options, widths, data_format
+    )
+
+
+@model("layers", "UpSampling2D")
+def up_sampling(size: Ints = (2,), data_format: Text | None = None, **options: Value) -> Layer:
+    height, width = images.per_axis(size, 2)
+
+    def forward(x: Tensor) -> Tensor:
+        handles.with_rank(x.shape, 4)
+        return images.resize_images(x, height, width, data_format or "channels_last")
+
+    return _layer("UpSampling", forward, options, height, width, data_format)
+
+
+@model("layers", "LayerNormalization")
+def layer_normalization(axis: Int = -1, epsilon: Number = 1e-3, **options: Value) -> Layer:
+    weights = common.new_weights("LayerNormalization", _settings(options))
+
+    def forward(x: Tensor) -> Tensor:
+        narrow(x.dtype, FLOATS)
+        return along("LayerNormalization", x, axis, epsilon, weights)
+
+    return _layer("LayerNormalization", forward, options, weights, axis, epsilon)
+
+
+@model("layers", "BatchNormalization")
+def batch_normalization(
+    axis: Int = -1, momentum: Number = 0.99, epsilon: Number = 1e-3, **options: Value
 ) -> Layer:
-    def forward(inputs: Tensors) -> Tensor:
-        if isinstance(inputs, Many):
-            raise Unmodelled
-        return function([_autocast(x) if autocast else x for x in inputs])
+    weights = common.new_weights("BatchNormalization", momentum, _settings(options))
 
-    return common.layer(name, forward, autocast, *settings)
+    def forward(inputs: Tensor, training: Flag | None = None) -> Tensor:
+        """Each call may move the statistics."""
+        call = current().draw(weights)
+        narrow(inputs.dtype, FLOATS)
+        return along("BatchNormalization", autocast(inputs), axis, epsilon, call, training)
 
-
-@model("layers", "Concatenate", OLD)
-def concatenate_2(axis: Int = -1, *, name: Ignored = None) -> Layer:
-    return _merging("Concatenate", lambda xs: tf("concat", xs, axis), True, axis)
-
-
-@model("layers", "Concatenate", NEW)
-def concatenate(axis: Int = -1, *, name: Ignored = None) -> Layer:
-    return _merging("PromotingConcatenate", lambda xs: structure.concatenate(xs, axis), True, axis)
-
-
-def _dot(version: str) -> Model:
-    def make(axes: Ints, *, autocast: Flag = True, name: Ignored = None) -> Layer:
-        def forward(inputs: Sequence[Tensor]) -> Tensor:
-            require(len(inputs) == 2, "a `Dot` layer takes two tensors")
-            if version == OLD:
-                return products.batch_dot_2(inputs[0], inputs[1], axes)
-            x, y = promoted(*inputs)
-            if x.dtype == "int8":  # the result is int32
-                raise Unmodelled
-            return products.batch_dot(x, y, axes)
-
-        return _merging("Dot", forward, autocast, version, axes)
-
-    return make
-
-
-for _version in (OLD, NEW):
-    model("layers", "Dot", _version)(_dot(_version))
+    return common.layer("BatchNormalization", forward, weights, axis, epsilon)

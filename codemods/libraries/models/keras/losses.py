@@ -7,7 +7,7 @@ from codemods.libraries.models.keras.promotion import floating
 from codemods.libraries.parameters import Flag, Int
 from codemods.shapes import handles
 from codemods.shapes.context import among, derive, narrow
-from codemods.shapes.dtypes import FLOATS, REALS
+from codemods.shapes.dtypes import FLOATS, INEXACT, NUMBERS
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.ops import neural, reshaping
 from codemods.shapes.values import Scalar, Tensor
@@ -97,20 +97,28 @@ def _aligned(truth: Tensor, prediction: Tensor) -> tuple[Tensor, Tensor]:
     return reshaping.squeeze(truth, (-1,)), prediction
 
 
-def _register_mean(names: str, error: Error, dtypes: frozenset[str]) -> None:
+def _register_mean(names: str, old_error: Error, error: Error) -> None:
     @model("losses", names, OLD)
     def old(y_true: Tensor, y_pred: Tensor) -> Tensor:
-        narrow(y_pred.dtype, dtypes)
-        return tf("reduce_mean", error(e.cast(y_true, y_pred.dtype), y_pred), (-1,))
+        narrow(y_pred.dtype, NUMBERS)
+        return tf("reduce_mean", old_error(e.cast(y_true, y_pred.dtype), y_pred), (-1,))
 
     @model("losses", names, NEW)
     def new(y_true: Tensor, y_pred: Tensor) -> Tensor:
-        narrow(y_pred.dtype, dtypes)
+        narrow(y_pred.dtype, NUMBERS)
         return tf("reduce_mean", floating(error(*_aligned(e.cast(y_true, y_pred.dtype), y_pred))), (-1,))
 
 
-_register_mean("mean_squared_error", lambda true, pred: e.square(e.subtract(pred, true)), REALS)
-_register_mean("mean_absolute_error", lambda true, pred: e.absolute(e.subtract(pred, true)), REALS)
+def _distance(true: Tensor, pred: Tensor) -> Tensor:
+    return e.absolute(e.subtract(pred, true))
+
+
+_register_mean(
+    "mean_squared_error",
+    lambda true, pred: tf("math.squared_difference", pred, true),
+    lambda true, pred: e.square(e.subtract(pred, true)),
+)
+_register_mean("mean_absolute_error", _distance, _distance)
 
 
 @model("losses", "kl_divergence")
@@ -122,7 +130,7 @@ def kl_divergence(y_true: Tensor, y_pred: Tensor) -> Tensor:
 
 @model("losses", "poisson")
 def poisson(y_true: Tensor, y_pred: Tensor) -> Tensor:
-    narrow(y_pred.dtype, FLOATS)
+    narrow(y_pred.dtype, INEXACT)
     expected = e.multiply(e.cast(y_true, y_pred.dtype), _log(y_pred, EPSILON))
     return tf("reduce_mean", e.subtract(y_pred, expected), (-1,))
 

@@ -57,8 +57,18 @@ def counting(x: Tensor) -> Tensor:
 
 
 def cast(x: Tensor, dtype: DType) -> Tensor:
-    """A cast that also undoes the widening in `sum`, `prod` and `mean`."""
+    """A cast that also undoes the widening in `sum`, `prod` and `mean`, and the narrowing in `argmax`."""
+    if holds_positions(x):
+        return e.cast(x.inputs[0], dtype)
     return _narrowed(x, dtype) or e.cast(x, dtype)
+
+
+def holds_positions(x: Tensor) -> bool:
+    """Whether it is the result of `argmax` or `argmin`, which is the same in 32 bits as in 64."""
+    if not (x.made_by("Cast") and is_within(x, frozenset({"int32"}))):
+        return False
+    source = x.inputs[0]
+    return (source.inputs[0] if source.made_by("Reshape") else source).op in ("ArgMax", "ArgMin")
 
 
 def _commutes(op: str, source: str, wide: str, target: str) -> bool:

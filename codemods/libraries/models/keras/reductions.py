@@ -130,9 +130,13 @@ def in_top_k(targets: Tensor, predictions: Tensor, k: Int) -> Tensor:
 
 @backend("l2_normalize")
 def l2_normalize(x: Tensor, axis: Ints | None = None) -> Tensor:
+    return _unit(x, axis, 1e-12)
+
+
+def _unit(x: Tensor, axes: Axes, least_square: float) -> Tensor:
     if among(x.dtype, COMPLEX):
-        return build("UnitLength", [x], x.dtype, x.shape, axis and canonical_axes(x, axis))
-    return tf("math.l2_normalize", x, axis)
+        return build("UnitLength", [x], x.dtype, x.shape, axes and canonical_axes(x, axes), least_square)
+    return tf("math.l2_normalize", x, axes, least_square)
 
 
 @ops("normalize")
@@ -141,4 +145,4 @@ def normalize(x: Tensor, axis: Ints | None = (-1,), order: Int = 2, epsilon: Num
     least = EPSILON if epsilon is None else epsilon
     if order != 2 or not isinstance(least, float):
         raise Unmodelled
-    return tf("math.l2_normalize", reshaping.at_least_rank(floating(x), 1), axis, least * least)
+    return _unit(reshaping.at_least_rank(floating(x), 1), axis, least * least)

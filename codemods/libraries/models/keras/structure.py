@@ -176,7 +176,8 @@ def repeat_vector(x: Tensor, n: Int) -> Tensor:
 
 @backend("reverse")
 def reverse(x: Tensor, axes: Ints) -> Tensor:
-    return flip(x, axes)
+    """The axes of a scalar are not looked at."""
+    return x if x.rank == 0 else flip(x, axes)
 
 
 @ops("flip")
