@@ -3,7 +3,7 @@
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import derive, narrow, options
 from codemods.shapes.dimensions import Dim, merge_dims, same
-from codemods.shapes.dtypes import INEXACT, REALS, real_part
+from codemods.shapes.dtypes import BOOL, INEXACT, REALS, real_part
 from codemods.shapes.graph import build
 from codemods.shapes.handles import ShapeHandle, concatenate, dims_of, subshape, with_rank_at_least
 from codemods.shapes.ops.elementwise import conjugate, same_dtype
@@ -28,14 +28,16 @@ def of_square(op: str, a: Tensor, kept: int, *attrs: Value, real: bool = False) 
 
 
 def adjoint(a: Tensor) -> Tensor:
-    return matrix_transpose(conjugate(a))
+    return conjugate(matrix_transpose(a))
 
 
 def is_hermitian(a: Tensor) -> bool:
     """Whether the matrices equal their adjoints by construction, so that either triangle gives them."""
     if a.made_by("Eye"):
         return same(a.attrs[0], a.attrs[1]) and same(a.attrs[2], 0)
-    if not options(a.dtype) <= REALS:
+    if a.made_by("Cast") and is_hermitian(a.inputs[0]):
+        return True
+    if not options(a.dtype) <= REALS | BOOL:
         return False
     if a.made_by("MatMul") or (a.made_by("Add") and len(a.inputs) == 2):
         left, right = a.inputs

@@ -1,5 +1,6 @@
 """Operators and elementwise functions."""
 
+import operator
 from collections.abc import Callable
 
 from codemods.libraries.arguments import Unmodelled, is_none
@@ -16,17 +17,46 @@ from codemods.libraries.models.torch.conventions import (
     result_type,
     scaled,
     stricter_before,
+    unless_known,
 )
 from codemods.libraries.parameters import Number, Operand, Text
 from codemods.shapes import handles
-from codemods.shapes.context import ShapeError, derive, narrow, options, require, unify
-from codemods.shapes.dtypes import BOOL, FLOATS, INEXACT, INTEGERS, NUMBERS, REALS, by_category, real_part
-from codemods.shapes.graph import view
+from codemods.shapes.context import ShapeError, among, current, derive, narrow, options, require, unify
+from codemods.shapes.dimensions import DimensionHandle, at_least
+from codemods.shapes.dtypes import (
+    BOOL,
+    COMPLEX,
+    FLOATS,
+    INEXACT,
+    INTEGERS,
+    NUMBERS,
+    REALS,
+)
+from codemods.shapes.graph import copy
 from codemods.shapes.ops import elementwise as e
+from codemods.shapes.ops import indexing, spectral
 from codemods.shapes.values import Tensor, Value
 
 Binary = Callable[[Tensor, Tensor], Tensor]
 _WHOLE = INTEGERS | BOOL
+_POSITIONS = frozenset(["ArgMax", "ArgMin", "ArgSort", "ArgTopK", "Nonzero", "RandomPermutation"])
+_KEEP_SIGN = frozenset(
+    [
+        "Cast",
+        "Reshape",
+        "Transpose",
+        "Slice",
+        "Index",
+        "ExpandDims",
+        "Squeeze",
+        "Broadcast",
+        "AsScalar",
+        "Add",
+        "Mul",
+        "FloorDiv",
+        "FloorMod",
+    ]
+)
 
 
 @model("Tensor.__add__")
@@ -46,13 +76,13 @@ def minus(a: Operand, b: Operand) -> Tensor:
 
 
 def _with_alpha(subtracts: bool) -> Model:
-    def combine(input: Operand, other: Value, tensor: Tensor | None = None, *, alpha: Number = 1) -> Tensor:
+    def combine(input: Operand, other: Value, *last: Tensor, alpha: Number = 1) -> Tensor:
         """The deprecated overload is `(input, alpha, other)`."""
-        operand = reader().operand(other) if tensor is None else tensor
+        (operand,) = last or [reader().operand(other)]
         if subtracts:
             _signed(input, operand)
         a, b = promoted(input, operand)
-        b = scaled(b, alpha if tensor is None else reader().number(other))
+        b = scaled(b, reader().number(other) if last else alpha)
         return e.subtract(a, b) if subtracts else e.add(a, b)
 
     return combine
@@ -72,11 +102,27 @@ def true_divide(input: Operand, other: Operand) -> Tensor:
     return e.divide(*promoted(input, other, inexact=True))
 
 
+def is_natural(x: Tensor, depth: int = 6) -> bool:
+    """Whether no entry is negative by construction, so that both roundings of a quotient agree."""
+    if options(x.dtype) <= {"bool", "uint8"} or x.op in _POSITIONS:
+        return True
+    if x.op in ("Const", "Range"):
+        return all(isinstance(v, int | float | DimensionHandle) and _is_at_least_zero(v) for v in x.attrs[:2])
+    keeps_sign = x.op in _KEEP_SIGN and (x.op != "Cast" or options(x.dtype) <= FLOATS | {"int32", "int64"})
+    return (
+        keeps_sign and depth > 0 and x.made_by(x.op) and all(is_natural(part, depth - 1) for part in x.inputs)
+    )
+
+
+def _is_at_least_zero(value: float | DimensionHandle) -> bool:
+    return value >= 0 if isinstance(value, int | float) else at_least(value, 0) is True
+
+
 def _rounded(divide: Binary) -> Model:
     def quotient(input: Operand, other: Operand) -> Tensor:
         a, b = promoted(input, other)
-        narrow(a.dtype, REALS)
-        return divide(a, b)
+        is_exact = is_natural(a) and is_natural(b)
+        return (e.floor_divide if is_exact else divide)(a, b)
 
     return quotient
 
@@ -103,18 +149,17 @@ def _modulo(op: str, casts_numbers: bool) -> Model:
             raise ShapeError("the dividend must be a tensor")
         if casts_numbers and isinstance(input, Tensor) and not isinstance(other, Tensor):
             other = e.like(other, input)
+            require(
+                not (isinstance(other.value, int) and other.value == 0 and input.dtype in _WHOLE),
+                "division by zero",
+            )
         a, b = promoted(input, other)
         narrow(a.dtype, REALS)
         if casts_numbers and op == "TruncMod" and isinstance(input, Tensor):
-            narrow(derive(_is_lowered, input.dtype, a.dtype), {False}, "the result does not fit the dividend")
-            return e.cast(e.binary(op, a, b), input.dtype)
+            e.same_dtype(input, a)
         return e.binary(op, a, b)
 
     return remainder
-
-
-def _is_lowered(target: str, result: str) -> bool:
-    return (target in _WHOLE and result in INEXACT) or target == "bool"
 
 
 for _names, _op in ((both("remainder") + " Tensor.__mod__", "FloorMod"), (both("fmod"), "TruncMod")):
@@ -127,7 +172,21 @@ def pow(input: Operand, exponent: Operand) -> Tensor:
     base, power = promoted(input, exponent)
     if isinstance(exponent, int) and exponent < 0:
         narrow(base.dtype, INEXACT, "an integer is raised to a negative power")
+    if (
+        base.made_by("Sqrt")
+        and isinstance(exponent, int | float)
+        and exponent == 2
+        and _is_sum_of_squares(base.inputs[0])
+    ):
+        return copy(base.inputs[0])
     return e.power(base, power)
+
+
+def _is_sum_of_squares(x: Tensor) -> bool:
+    parts = x.inputs if x.made_by("Add") or x.made_by("Sum") else (x,)
+    return all(
+        p.made_by("Mul") and len(p.inputs) == 2 and p.inputs[0].term is p.inputs[1].term for p in parts
+    )
 
 
 @model(both("neg negative") + " Tensor.__neg__")
@@ -137,7 +196,15 @@ def neg(input: Tensor) -> Tensor:
 
 @model(both("abs absolute") + " Tensor.__abs__")
 def absolute(input: Tensor) -> Tensor:
-    return e.absolute(input)
+    x = input.inputs[0] if input.made_by("Conj") else input
+    is_complex = derive(operator.contains, COMPLEX, x.dtype)
+    result = e.sqrt(squared_modulus(spectral.as_pairs(x))) if is_complex is True else e.absolute(x)
+    current().doubt(result.term, is_complex)
+    return result
+
+
+def squared_modulus(pairs: Tensor) -> Tensor:
+    return e.add(*(e.square(indexing.take(pairs, -1, position)) for position in (0, 1)))
 
 
 @model(both("square"))
@@ -230,19 +297,31 @@ def conj(input: Tensor) -> Tensor:
 
 def _part(op: str) -> Model:
     def function(input: Tensor) -> Tensor:
-        narrow(input.dtype, INEXACT - FLOATS if op == "Imag" else NUMBERS | BOOL)
-        return view(e.unary(op, input, dtype=derive(real_part, input.dtype)), input)
+        narrow(input.dtype, COMPLEX if op == "Imag" else NUMBERS | BOOL)
+        if not among(input.dtype, COMPLEX):
+            return input
+        return indexing.take(spectral.as_pairs(input), -1, int(op == "Imag"))
 
     return function
 
 
 for _name in ("real", "imag"):
     for _names, _is_attribute in ((f"torch.{_name}", False), (f"Tensor.{_name}", True)):
-        stricter_before(_names, of_dtypes(INEXACT - FLOATS), _is_attribute)(_part(_name.title()))
+        stricter_before(_names, of_dtypes(COMPLEX), _is_attribute)(_part(_name.title()))
+
+
+def _unless_out_of_range(a: Operand, b: Operand) -> None:
+    """1.7 raises if a scalar does not fit the dtype of the other operand."""
+    for x, other in ((a, b), (b, a)):
+        if isinstance(x, Tensor) and isinstance(other, int | float) and not 0 <= other < 256:
+            unless_known(x.dtype, {"uint8"})
+        if isinstance(x, Tensor) and isinstance(other, Tensor) and options(other.dtype) <= COMPLEX:
+            unless_known(x.dtype, REALS | BOOL)
 
 
 def _comparison(symbol: str) -> Model:
     def compare(input: Operand, other: Operand) -> Tensor:
+        _unless_out_of_range(input, other)
         a, b = promoted(input, other)
         if symbol not in ("==", "!="):
             narrow(a.dtype, REALS | BOOL)
@@ -262,24 +341,35 @@ for _symbol, _name, _alias in (
     model(both(f"{_name} {_alias}") + f" Tensor.__{_name}__")(_comparison(_symbol))
 
 
-def _bitwise(op: str) -> Model:
+def _keeps_bool(first: str, result: str) -> bool:
+    return first != "bool" or result == "bool"
+
+
+def _bitwise(op: str, keeps_dtype: bool) -> Model:
     def function(input: Operand, other: Operand) -> Tensor:
+        """1.7 gives the result the dtype of the first operand."""
         a, b = promoted(input, other)
         narrow(a.dtype, _WHOLE)
-        return e.binary(op, a, b)
+        if not (keeps_dtype and isinstance(input, Tensor)):
+            return e.binary(op, a, b)
+        require(derive(_keeps_bool, input.dtype, a.dtype), "the result does not fit the first operand")
+        return e.cast(e.binary(op, a, b), input.dtype)
 
     return function
 
 
 def _logical(op: str) -> Model:
     def function(input: Tensor, other: Tensor) -> Tensor:
+        _unless_out_of_range(input, other)
         return e.binary(op, e.cast(input, "bool"), e.cast(other, "bool"))
 
     return function
 
 
 for _name in ("and", "or", "xor"):
-    model(both(f"bitwise_{_name}") + f" Tensor.__{_name}__")(_bitwise(_name.title()))
+    for _version in (OLD, NEW):
+        _register = model(both(f"bitwise_{_name}") + f" Tensor.__{_name}__", _version, _version)
+        _register(_bitwise(_name.title(), _version == OLD))
     model(both(f"logical_{_name}"))(_logical(_name.title()))
 
 
@@ -310,7 +400,7 @@ def minimum(input: Tensor, other: Tensor) -> Tensor:
     return e.minimum(*_ordered(input, other))
 
 
-@stricter_before(both("atan2"), of_dtypes(FLOATS))
+@model(both("atan2"))
 def atan2(input: Tensor, other: Tensor) -> Tensor:
     return e.binary("Atan2", *promoted(input, other, inexact=True))
 
@@ -383,6 +473,8 @@ def where_method(input: Tensor, condition: Tensor, other: Operand) -> Tensor:
 
 
 def strict_mask(mask: Tensor, takes_bytes: bool) -> Tensor:
+    if takes_bytes and options(mask.rank) == {0}:
+        unless_known(mask.dtype, NUMBERS - {"uint8"})
     narrow(mask.dtype, {"bool", "uint8"} if takes_bytes else BOOL, "a mask must hold booleans")
     return as_mask(mask)
 
@@ -399,30 +491,27 @@ model(both("masked_fill"), since=NEW)(_masked_fill(False))
 
 
 def _fused(combine: Binary) -> Model:
-    def function(
-        input: Tensor, tensor1: Value, tensor2: Tensor, last: Tensor | None = None, *, value: Number = 1
-    ) -> Tensor:
+    def function(input: Tensor, tensor1: Value, tensor2: Tensor, *last: Tensor, value: Number = 1) -> Tensor:
         """The deprecated overload is `(input, value, tensor1, tensor2)`."""
-        if last is None:
+        if not last:
             a, b = reader().tensor(tensor1), tensor2
         else:
-            a, b, value = tensor2, last, reader().number(tensor1)
-        x, a, b = promoted_together(input, a, b)
+            a, (b,), value = tensor2, last, reader().number(tensor1)
+        dtype = result_type(input, mul(a, b))
+        x, a, b = (e.cast(operand, dtype) for operand in (input, a, b))
         narrow(x.dtype, NUMBERS)
         return e.add(x, e.multiply(combine(a, b), e.like(value, x)))
 
     return function
 
 
-def promoted_together(*tensors: Tensor) -> list[Tensor]:
-    dtype = tensors[0].dtype
-    for x in tensors[1:]:
-        dtype = derive(by_category, dtype, result_type(tensors[0], x))
-    return [e.cast(x, dtype) for x in tensors]
+def _alike(*arguments: Value, **keywords: Value) -> None:
+    given = [*arguments, *keywords.values()]
+    e.same_dtype(*(x for x in given[:1] + given[1 + (len(arguments) > 3) :] if isinstance(x, Tensor)))
 
 
-model(both("addcmul"))(_fused(e.multiply))
-model(both("addcdiv"))(_fused(e.divide))
+stricter_before(both("addcmul"), _alike)(_fused(e.multiply))
+stricter_before(both("addcdiv"), _alike)(_fused(e.divide))
 
 
 @model(both("lerp"))

@@ -1,7 +1,7 @@
 """What torch's APIs have in common: method forms, overloads, promotion, and axes of 0-D tensors."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import wraps
 from typing import TypeVar
 
@@ -16,7 +16,7 @@ from codemods.shapes.context import Choice, Undetermined, current, derive, narro
 from codemods.shapes.dimensions import Dim, DimensionHandle
 from codemods.shapes.dtypes import COMPLEX, FLOATS, INEXACT, DType, by_category, category, with_imaginary_part
 from codemods.shapes.graph import build
-from codemods.shapes.handles import SCALAR, ShapeHandle
+from codemods.shapes.handles import SCALAR, Rank, ShapeHandle
 from codemods.shapes.ops import elementwise, reshaping
 from codemods.shapes.values import Real, Scalar, Symbolic, Tensor, Unknown, Value, term_of
 
@@ -50,6 +50,19 @@ def stricter_before(names: str, check: Callable[..., object], attribute: bool = 
 def of_dtypes(dtypes: frozenset[str]) -> Callable[..., None]:
     """A check of the first argument's dtype."""
     return lambda input, *_, **__: narrow(input.dtype, dtypes)
+
+
+def on_real_floats(input: Tensor, *_: Value, **__: Value) -> None:
+    """For functions whose complex kernels were unfinished in 1.7. Their results there are not modelled."""
+    if options(input.dtype) <= COMPLEX:
+        raise Unmodelled
+    narrow(input.dtype, FLOATS)
+
+
+def unless_known(value: DType | Rank, cases: Collection[object]) -> None:
+    """Leave a call unmodelled in a corner where 1.7 checks its arguments only for some sizes or values."""
+    if options(value) <= set(cases):
+        raise Unmodelled
 
 
 def of_ranks(*ranks: int) -> Callable[..., object]:

@@ -11,7 +11,16 @@ from codemods.libraries.models.torch import DEFAULTS, NEW, OLD, model
 from codemods.libraries.models.torch.conventions import both, is_tensor, reader, sizes
 from codemods.libraries.parameters import Dtype, Ignored, Int, Number, Shape
 from codemods.shapes import dimensions, handles
-from codemods.shapes.context import Choice, ShapeError, Undetermined, current, derive, narrow, require
+from codemods.shapes.context import (
+    Choice,
+    ShapeError,
+    Undetermined,
+    current,
+    derive,
+    narrow,
+    options,
+    require,
+)
 from codemods.shapes.dimensions import Dim, DimensionHandle
 from codemods.shapes.dtypes import ALL, COMPLEX, FLOATS, INEXACT
 from codemods.shapes.graph import copy
@@ -33,11 +42,16 @@ _CASTS = {
     "bool": "bool",
 }
 _TYPES = {f"torch.{name.title()}Tensor": dtype for name, dtype in _CASTS.items() if name != "bfloat16"}
+_WIDE = frozenset({"int32", "int64", "float32", "float64"})
 _DEVICE = "torch device"
 
 
 def _cast(dtype: str) -> Model:
     def method(input: Tensor) -> Tensor:
+        if input.made_by("Range") and dtype in _WIDE and options(input.dtype) <= _WIDE:
+            start, step, count = input.attrs
+            if isinstance(start, int) and isinstance(step, int):
+                return creation.progression(start, step, count, dtype)
         return elementwise.cast(input, dtype)
 
     return method
@@ -60,6 +74,11 @@ def device_of(input: Tensor) -> Value:
 @model("torch.device")
 def device(*place: Value) -> Value:
     return Unknown(term(_DEVICE, term_of(place)))
+
+
+@model("torch.no_grad torch.enable_grad")
+def grad_mode() -> Value:
+    return Unknown(term("grad mode"))
 
 
 @model("Tensor.to")

@@ -246,7 +246,7 @@ def _scale(size: Dim, factor: Value) -> Dim:
     return dimensions.size(term("scaled", dimensions.key(size), term_of(factor)))
 
 
-def _resized(shape: ShapeHandle, size: Sizes | None, factor: Value, *_: Value) -> ShapeHandle:
+def _resized(shape: ShapeHandle, size: Sequence[Dim] | None, factor: Value, *_: Value) -> ShapeHandle:
     batch, channels, *spatial = dims_of(with_rank(shape, 3, 4, 5))
     if size is not None:
         require(len(size) in (1, len(spatial)), "there must be one size per spatial axis")

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
-from functools import wraps
+from functools import partial, wraps
 
 from codemods.libraries.library import Model
 from codemods.libraries.models import common
@@ -145,17 +145,19 @@ def linear(in_features: Int, out_features: Int, bias: Flag = True) -> Layer:
     return common.layer("Linear", forward, weights, in_features=in_features, out_features=out_features)
 
 
-@model("torch.nn.Embedding")
-def embedding(num_embeddings: Int, embedding_dim: Int, padding_idx: Value = None) -> Layer:
-    weights = common.new_weights("Embedding", num_embeddings, embedding_dim, padding_idx)
+def _embeddings(version: str) -> dict[str, Model]:
+    def embedding(num_embeddings: Int, embedding_dim: Int, padding_idx: Value = None) -> Layer:
+        weights = common.new_weights("Embedding", num_embeddings, embedding_dim, padding_idx)
 
-    def forward(input: Tensor) -> Tensor:
-        dtype = Choice(term("dtype", weights), FLOATS)
-        return activations.embedding(
-            input, common.weight(weights, "weight", [num_embeddings, embedding_dim], dtype)
-        )
+        def forward(input: Tensor) -> Tensor:
+            dtype = Choice(term("dtype", weights), FLOATS)
+            table = common.weight(weights, "weight", [num_embeddings, embedding_dim], dtype)
+            result: Tensor = LIBRARY.models[version]["torch.nn.functional.embedding"](input, table)
+            return result
 
-    return common.layer("Embedding", forward, weights, embedding_dim=embedding_dim)
+        return common.layer("Embedding", forward, weights, embedding_dim=embedding_dim)
+
+    return {"Embedding": embedding}
 
 
 def _convolving(
@@ -216,14 +218,15 @@ def _convolutions(count: int, version: str) -> dict[str, Model]:
         options = {"stride": stride, "padding": padding, "output_padding": output_padding, "groups": groups}
         return _convolving("conv_transpose", count, version, sizes, bias, **options)
 
-    return {"Conv": plain, "ConvTranspose": transposed}
+    return {f"Conv{count}d": plain, f"ConvTranspose{count}d": transposed}
 
 
-for _count in (1, 2, 3):
-    _older = _convolutions(_count, OLD)
-    for _name, _function in _convolutions(_count, NEW).items():
-        model(f"torch.nn.{_name}{_count}d", until=OLD)(wraps(_function)(_older[_name]))
-        model(f"torch.nn.{_name}{_count}d", since=NEW)(_function)
+# These layers call the function of their own version, which is stricter in 1.7.
+for _make in [partial(_embeddings), *(partial(_convolutions, count) for count in (1, 2, 3))]:
+    _older = _make(OLD)
+    for _name, _function in _make(NEW).items():
+        model(f"torch.nn.{_name}", until=OLD)(wraps(_function)(_older[_name]))
+        model(f"torch.nn.{_name}", since=NEW)(_function)
 
 
 def _normalizing(name: str, ranks: Sequence[int], channels: Dim, *configuration: Value) -> Layer:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from codemods.libraries.arguments import is_none
 from codemods.libraries.library import Model
 from codemods.libraries.models.torch import NEW, OLD, model
-from codemods.libraries.models.torch.conventions import both, reader
+from codemods.libraries.models.torch.conventions import both, reader, unless_known
 from codemods.libraries.models.torch.reductions import accumulated, reduce
 from codemods.libraries.parameters import Flag, Int, Number, Text
 from codemods.shapes import dimensions, handles
@@ -293,6 +293,8 @@ def slogdet(input: Tensor) -> Fields:
 
 @model(both("matrix_power") + " torch.linalg.matrix_power")
 def matrix_power(input: Tensor, n: Int) -> Tensor:
+    if isinstance(n, int):
+        unless_known(n, {1})
     merge_dims(dim_at(input.shape, -1), dim_at(input.shape, -2))
     return build("MatrixPower", [input], input.dtype, input.shape, n)
 

@@ -1,7 +1,7 @@
 """Losses, as functions and as layers. `size_average` and `reduce` override `reduction` if either is given."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from inspect import Parameter
 
@@ -9,11 +9,11 @@ from codemods.libraries.library import Model
 from codemods.libraries.models import common
 from codemods.libraries.models.torch import model
 from codemods.libraries.models.torch.activations import SOFTMAXES
-from codemods.libraries.models.torch.conventions import functional, promoted, stricter_before
+from codemods.libraries.models.torch.conventions import functional, stricter_before
 from codemods.libraries.parameters import Flag, Int, Number, Text
 from codemods.shapes import handles
 from codemods.shapes.context import Undetermined, among, current, narrow, require, truth
-from codemods.shapes.dtypes import FLOATS
+from codemods.shapes.dtypes import FLOATS, by_category
 from codemods.shapes.graph import build
 from codemods.shapes.handles import SCALAR, ShapeHandle, dims_of, make_shape
 from codemods.shapes.ops import elementwise as e
@@ -60,16 +60,21 @@ def _weighted(losses: Tensor, weight: Tensor | None) -> Tensor:
     return e.multiply(losses, e.cast(weight, losses.dtype))
 
 
+def _alike(input: Tensor, target: Tensor) -> Sequence[Tensor]:
+    """The operands are broadcast first, so a 0-D one counts in full."""
+    return list(common.promoted([input, target], by_category))
+
+
 def _mse(input: Tensor, target: Tensor, reduction: str) -> Tensor:
-    return _reduced(e.square(e.subtract(*promoted(input, target))), reduction)
+    return _reduced(e.square(e.subtract(*_alike(input, target))), reduction)
 
 
 def _l1(input: Tensor, target: Tensor, reduction: str) -> Tensor:
-    return _reduced(e.absolute(e.subtract(*promoted(input, target))), reduction)
+    return _reduced(e.absolute(e.subtract(*_alike(input, target))), reduction)
 
 
 def _smooth_l1(input: Tensor, target: Tensor, reduction: str, beta: Value) -> Tensor:
-    return _reduced(e.unary("SmoothL1", e.subtract(*promoted(input, target)), beta), reduction)
+    return _reduced(e.unary("SmoothL1", e.subtract(*_alike(input, target)), beta), reduction)
 
 
 def _binary(input: Tensor, target: Tensor, reduction: str, weight: Tensor | None) -> Tensor:
@@ -87,7 +92,7 @@ def _with_logits(
 
 
 def _kl_div(input: Tensor, target: Tensor, reduction: str, log_target: Value) -> Tensor:
-    losses = e.binary("KLDivergence", *promoted(input, target), log_target)
+    losses = e.binary("KLDivergence", *_alike(input, target), log_target)
     if reduction != "batchmean":
         return _reduced(losses, reduction)
     total = _reduced(losses, "sum")
@@ -216,7 +221,7 @@ def _register(loss: _Loss) -> None:
     compute = loss.compute or _rare(loss.function)
 
     def settled(arguments: tuple[Value, ...], keywords: dict[str, Value]) -> dict[str, Value]:
-        given = defaults | dict(zip(defaults, arguments, strict=False)) | keywords
+        given: dict[str, Value] = defaults | dict(zip(defaults, arguments, strict=False)) | keywords
         given["reduction"] = _reduction(given.pop("size_average"), given.pop("reduce"), given["reduction"])
         return {
             name: float(v) if type(v) is int and name != "ignore_index" else v for name, v in given.items()

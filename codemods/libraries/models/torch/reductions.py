@@ -12,16 +12,18 @@ from codemods.libraries.models.torch.conventions import (
     both,
     is_tensor,
     of_dtypes,
+    on_real_floats,
     reader,
     stricter_before,
+    unless_known,
     with_axis,
 )
 from codemods.libraries.parameters import Dtype, Flag, Int, Ints, Number
 from codemods.shapes import handles
 from codemods.shapes.context import Undetermined, current, derive, narrow, require
 from codemods.shapes.dimensions import Dim
-from codemods.shapes.dtypes import BOOL, FLOATS, INEXACT, REALS, real_part
-from codemods.shapes.graph import canonical_axis
+from codemods.shapes.dtypes import BOOL, COMPLEX, FLOATS, INEXACT, REALS, real_part
+from codemods.shapes.graph import canonical_axes, canonical_axis
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.ops import reductions, reshaping
 from codemods.shapes.values import Fields, Symbolic, Tensor, Value
@@ -38,9 +40,21 @@ def reduce(
         return reductions.reduce(op, x, None, keepdim, *attrs, dtype=dtype)
     if isinstance(axes, Symbolic):
         return reductions.reduce(op, x, axes, keepdim, *attrs, dtype=dtype)
+    if (
+        op == "Sum"
+        and not keepdim
+        and _squares_pairs(x)
+        and canonical_axes(x, axes) == canonical_axes(x, [-1])
+    ):
+        return arithmetic.squared_modulus(x.inputs[0])
     if keepdim and len(axes) == 1:
         return along(x, axes[0], lambda wide: reductions.reduce(op, wide, axes, True, *attrs, dtype=dtype))
     return reductions.reduce(op, with_axis(x, *axes), axes, keepdim, *attrs, dtype=dtype)
+
+
+def _squares_pairs(x: Tensor) -> bool:
+    is_square = x.made_by("Mul") and len(x.inputs) == 2 and x.inputs[0].term is x.inputs[1].term
+    return is_square and x.inputs[0].made_by("AsPairs")
 
 
 def _widened(dtype: str) -> str:
@@ -81,6 +95,7 @@ def _over_axes(op: str, prepare: Callable[[Tensor], Tensor]) -> Model:
 
 
 def _ordered(x: Tensor) -> Tensor:
+    unless_known(x.dtype, COMPLEX)
     narrow(x.dtype, _ORDERED)
     return x
 
@@ -111,6 +126,7 @@ def _position(op: str, keeps_flattened: bool) -> Model:
         input: Tensor, dim: Int | None = None, keepdim: Flag = False, *, axis: Int | None = None
     ) -> Tensor:
         """Without an axis, 1.7 ignores `keepdim`."""
+        unless_known(input.dtype, COMPLEX | BOOL)
         narrow(input.dtype, REALS)
         dim = axis if dim is None else dim
         if dim is not None:
@@ -159,6 +175,7 @@ def _spread(root: bool) -> Model:
     ) -> Tensor:
         """A lone boolean is `unbiased`."""
         if isinstance(dim, bool):
+            require(correction is None, "`unbiased` and `correction` exclude each other")
             dim, unbiased = None, dim
         narrow(input.dtype, INEXACT)
         axes = None if dim is None else reader().integers(dim)
@@ -169,10 +186,13 @@ def _spread(root: bool) -> Model:
     return function
 
 
+def _without_correction(input: Tensor, *_: Value, **given: Value) -> None:
+    require("correction" not in given, "there is no `correction`")
+    on_real_floats(input)
+
+
 for _name in ("var", "std"):
-    stricter_before(
-        both(_name), lambda *_, **given: require("correction" not in given, "there is no `correction`")
-    )(_spread(_name == "std"))
+    stricter_before(both(_name), _without_correction)(_spread(_name == "std"))
 
 
 def _scan(op: str) -> Model:
@@ -199,6 +219,7 @@ def sort(input: Tensor, dim: Int = -1, descending: Flag = False) -> Fields:
 
 @model(both("topk"))
 def topk(input: Tensor, k: Int, dim: Int = -1, largest: Flag = True, sorted: Flag = True) -> Fields:
+    unless_known(input.dtype, COMPLEX | BOOL)
     narrow(input.dtype, REALS)
 
     def part(index: int) -> Tensor:
@@ -215,10 +236,10 @@ def vector_norm(x: Tensor, ord: Number = 2, dim: Ints | None = None, keepdim: Fl
         return reduce("Norm", x, dim, keepdim, order, dtype=derive(real_part, x.dtype))
     if ord == 2:
         is_real = derive(operator.contains, FLOATS, x.dtype)
-        squares = e.square(x if is_real is True else e.absolute(x))
+        squares = arithmetic.square(x if is_real is True else arithmetic.absolute(x))
         current().doubt(squares.term, is_real)
         return e.sqrt(reduce("Sum", squares, dim, keepdim))
-    return reduce("Sum" if ord == 1 else "Max" if ord > 0 else "Min", e.absolute(x), dim, keepdim)
+    return reduce("Sum" if ord == 1 else "Max" if ord > 0 else "Min", arithmetic.absolute(x), dim, keepdim)
 
 
 @model("torch.linalg.matrix_norm")
@@ -237,6 +258,7 @@ def matrix_norm(A: Tensor, ord: Value = "fro", dim: Ints = (-2, -1), keepdim: Fl
 @model("torch.linalg.norm")
 def linalg_norm(input: Tensor, ord: Value = None, dim: Ints | None = None, keepdim: Flag = False) -> Tensor:
     if dim is not None:
+        unless_known(len(dim), {0})
         require(len(dim) in (1, 2), "a norm is over one axis or two")
     if ord is None:
         return vector_norm(input, 2, dim, keepdim)
@@ -247,12 +269,7 @@ def linalg_norm(input: Tensor, ord: Value = None, dim: Ints | None = None, keepd
     return vector_norm(input, reader().number(ord), dim, keepdim)
 
 
-def _real_frobenius(input: Tensor, p: Value = "fro", *_: Value, **__: Value) -> None:
-    if isinstance(p, str):
-        narrow(input.dtype, FLOATS)
-
-
-@stricter_before(both("norm"), _real_frobenius)
+@stricter_before(both("norm"), on_real_floats)
 def norm(input: Tensor, p: Value = "fro", dim: Ints | None = None, keepdim: Flag = False) -> Tensor:
     """A number always selects a vector norm, also over two axes."""
     if isinstance(p, Symbolic) and not current().roles.get(p.term, frozenset()) & {"number", "integer"}:

@@ -14,7 +14,7 @@ from codemods.shapes.dtypes import FLOATS, INEXACT, with_imaginary_part
 from codemods.shapes.graph import build, copy, view
 from codemods.shapes.handles import dim_at
 from codemods.shapes.ops import elementwise, indexing, spectral
-from codemods.shapes.values import Tensor, Value
+from codemods.shapes.values import Tensor, Value, term_of
 
 _WIDE = frozenset({"float32", "float64"})
 _NORMS = {name: name for name in ("backward", "forward", "ortho")}
@@ -139,7 +139,8 @@ def irfft(
     elif onesided:
         lengths[-1] = 2 * lengths[-1] - 1
     result = _transform("IRFFT", spectrum, axes, lengths, _norm(normalized))
-    return result if len(axes) == 1 else elementwise.unary("UncheckedSymmetry", result)
+    is_hermitian = spectrum.made_by("RFFT") and term_of(spectrum.attrs[:2]) is term_of(result.attrs[:2])
+    return result if len(axes) == 1 or is_hermitian else elementwise.unary("UncheckedSymmetry", result)
 
 
 def _frames(

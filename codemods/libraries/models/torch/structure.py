@@ -2,6 +2,7 @@
 
 import operator
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 from codemods.libraries.arguments import is_list
 from codemods.libraries.library import Model
@@ -15,6 +16,7 @@ from codemods.libraries.models.torch.conventions import (
     reader,
     sizes,
     stricter_before,
+    unless_known,
     with_axis,
 )
 from codemods.libraries.parameters import Flag, Int, Ints, Key, Shape, Tensors, Text
@@ -57,9 +59,25 @@ def reshape(input: Tensor, shape: Shape) -> Tensor:
     return reshaping.reshape(input, shape)
 
 
+def _keeps_runs(x: Tensor, result: Tensor) -> None:
+    """A view cannot merge axes that a transposition has taken out of order."""
+    before, after = handles.known_dims(x.shape), handles.known_dims(result.shape)
+    if before is None or after is None or not all(isinstance(dim, int) for dim in (*before, *after)):
+        return
+    if x.attrs[0] is None or _may_be_strided(x.inputs[0]):
+        return
+    places = [place for place, dim in zip(x.attrs[0], before, strict=True) if dim != 1]
+    following = dict(pairwise(sorted(places)))
+    ends = accumulate((dim for dim in before if dim != 1), operator.mul)
+    cuts = {end for end, (a, b) in zip(ends, pairwise(places), strict=False) if following.get(a) != b}
+    require(cuts <= set(accumulate(after, operator.mul)), "the strides do not allow this view")
+
+
 @model("Tensor.view")
 def view_method(input: Tensor, *shape: Value) -> Tensor:
     result = reshape_method(input, *shape)
+    if input.op == "Transpose" and _may_be_strided(input):
+        _keeps_runs(input, result)
     if _may_be_strided(input):
         require(
             truth(term("viewable", input.term, handles.shape_key(result.shape))), "the strides do not fit"
@@ -136,7 +154,7 @@ def matrix_transpose(input: Tensor) -> Tensor:
 
 @model(both("adjoint"))
 def adjoint(input: Tensor) -> Tensor:
-    return matrix_transpose(elementwise.conjugate(input))
+    return elementwise.conjugate(matrix_transpose(input))
 
 
 @model("Tensor.mH", attribute=True)
@@ -157,8 +175,7 @@ def permute(input: Tensor, *dims: Value) -> Tensor:
 
 @model(both("movedim moveaxis"))
 def movedim(input: Tensor, source: Int, destination: Int) -> Tensor:
-    if options(input.rank) == {0}:
-        return transpose(input, source, destination)
+    unless_known(input.rank, {0})
     return reshaping.move_axis(input, source, destination)
 
 
@@ -293,6 +310,7 @@ def _long_index(input: Tensor, dim: Dim, index: Tensor) -> None:
 def index_select(input: Tensor, dim: Int, index: Tensor) -> Tensor:
     narrow(index.dtype, {"int32", "int64"})
     handles.with_rank_at_most(index.shape, 1)
+    unless_known(input.rank, {0})
     return along(input, dim, lambda x: indexing.gather(x, reshaping.ravel(index), dim))
 
 
