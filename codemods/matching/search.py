@@ -15,6 +15,7 @@ from codemods.syntax.lexing import ignore_comments
 from codemods.syntax.nodes import dotted, full_name, is_under
 
 _TENSOR_CLASSES = frozenset({"ndarray", "Tensor", "Variable", "VarBase", "Array", "DeviceArray"})
+_CONTAINERS = frozenset(f"builtins.{name}" for name in ("dict", "list", "set", "str", "tuple"))
 _PATCHERS = frozenset({"patch", "setattr", "delattr", "import_module", "getattr", "object"})
 
 
@@ -139,6 +140,9 @@ class _Search:
         )
         if not rule.attribute and isinstance(parent, ast.Call) and parent.func is node:
             site.node, site.place, site.call = parent, parent, parent
+        # Asking about the receiver may lift the whole function, so it comes last where it can.
+        if not site.offer.gone and not self.matcher.matches(site):
+            return None
         owner = name.rpartition(".")[0]
         is_instance = self._is_instance(site, node.value, owner)
         if is_instance is False:
@@ -150,30 +154,32 @@ class _Search:
                 site.remark = f"This assumes that the receiver is a {owner}."
             else:
                 site.doubt = f"the receiver is not shown to be a {owner}"
-        if not self.matcher.matches(site):
-            if not (site.offer.gone and (is_instance or rule.distinctive)) or (site.bound and rule.when):
+        if site.offer.gone and not self.matcher.matches(site):
+            if not (is_instance or rule.distinctive) or (site.bound and rule.when):
                 return None
             site.bound, site.misfit = None, f"this is not a call that fits the rule, which is for {old}"
         return site if self.matcher.needs_change(site) else None
 
     def _is_instance(self, site: Site, receiver: ast.expr, owner: str) -> bool | None:
-        made = receiver
+        made, qualified = receiver, self.scopes.qualified
         if isinstance(receiver, ast.Name):
+            made = self.scopes.only_value(receiver) or receiver
             match [binding.node for binding in self.scopes.bindings(receiver)[:2]]:
-                case [ast.Assign([ast.Name()], value)]:
-                    made = value
-                case [ast.arg(annotation=ast.expr() as annotation)] if (
-                    self.scopes.qualified(annotation) == owner
-                ):
+                case [ast.arg(annotation=ast.expr() as annotation)] if qualified(annotation) == owner:
                     return True
-        if isinstance(made, ast.Call) and self.scopes.qualified(made.func) == owner:
-            return True
-        if isinstance(made, ast.Constant | ast.JoinedStr | ast.Dict | ast.List) and made is receiver:
-            return False
-        stage = site.offer.stage
-        if owner.rpartition(".")[2] in _TENSOR_CLASSES:
-            return self.matcher.is_tensor(stage, receiver)
-        return None
+        match made:
+            case ast.Call(function) if qualified(function) == owner:
+                return True
+            case ast.Attribute(attr="dtype") | ast.Call(ast.Attribute(attr="dtype")):
+                return False
+            case ast.Call(function) if qualified(function) in _CONTAINERS:
+                return False
+            case ast.Constant() | ast.JoinedStr() | ast.Dict() | ast.List() | ast.Set():
+                return False
+        if owner.rpartition(".")[2] not in _TENSOR_CLASSES:
+            return None
+        is_worth_lifting = site.offer.gone or self.matcher.tensors.may_give(receiver)
+        return self.matcher.is_tensor(site.offer.stage, receiver) if is_worth_lifting else None
 
     def _names_an_import(self, node: ast.expr) -> bool:
         """Whether a receiver is a module, class or function, or anything else that is reached by name."""

@@ -67,7 +67,7 @@ class Matcher:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.options = program.options
-        self._tensors = TensorSources(program)
+        self.tensors = TensorSources(program)
         self._verifiers: dict[Stage, SiteVerifier | None] = {}
         self._migrated: dict[Stage, str | None] = {}
 
@@ -271,7 +271,7 @@ class Matcher:
         is_built = any(
             isinstance(each, ast.Call | ast.Subscript) and not is_from_source(each) for each in operands
         )
-        known = (self.is_tensor(stage, each) for each in operands if self._tensors.may_give(each))
+        known = (self.is_tensor(stage, each) for each in operands if self.tensors.may_give(each))
         if not (is_built or any(known)):
             return False
         old = site.old

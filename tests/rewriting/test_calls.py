@@ -191,3 +191,8 @@ def test_random_nestings_keep_their_value_and_comments():
         code = expression(4)
         new = ast.parse(f"y = {body(code)}").body[0].value
         assert eval(ast.unparse(new), {"x": 5, "lib": lib}) == eval(code, {"x": 5, "lib": lib}), code
+
+
+@pytest.mark.parametrize("receiver", ["x.dtype", "lib.dtype('f')", "seen", "'text'"])
+def test_a_receiver_that_is_plainly_something_else_is_no_site(receiver):
+    assert not run(RULES, f"import lib\nseen = set()\n{receiver}.peek()\n").findings
