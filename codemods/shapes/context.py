@@ -184,8 +184,9 @@ class InferenceContext:
         return choice
 
     def options(self, choice: Choice[T]) -> frozenset[T]:
-        choice = self.representative(choice)
-        allowed: frozenset[T] = self.known.get(choice.term, choice.universe)
+        allowed: frozenset[T] | Choice[T] = self.known.get(choice.term, choice.universe)
+        if isinstance(allowed, Choice):
+            return self.options(allowed)
         if not choice.sources:
             return allowed
         if choice.term not in self._options:
@@ -257,6 +258,8 @@ def require(condition: bool | Choice[bool], message: str) -> None:
 
 def narrow(value: T | Choice[T], allowed: Collection[T], message: str = "") -> None:
     """The code raises unless the value is one of those allowed."""
+    if not isinstance(value, Choice) and value in allowed:
+        return
     possible = options(value)
     left = possible.intersection(allowed)
     if not left:

@@ -11,9 +11,10 @@ from codemods.verdicts import FunctionResult, Judgement, Verdict
 from codemods.verifying import judging
 from codemods.verifying.lifting.calls import parameters_of
 from codemods.verifying.lifting.entry import Host, Lifter, Outcome
+from codemods.verifying.lifting.machine import Absent, OutOfBudget
 from codemods.verifying.lifting.module import MODULE, FunctionNode, Module
 from codemods.verifying.outlines import missing_import, outline
-from codemods.verifying.proof import Goal, Program, Proof, prove, same_types, same_values
+from codemods.verifying.proof import FAILURES, Goal, Program, Proof, prove, same_types, same_values
 from codemods.verifying.versions import Versions, load_versions
 from codemods.verifying.witnesses import Search
 
@@ -21,7 +22,7 @@ __all__ = ["MODULE", "verify_modules"]
 
 _STEPS_A_RUN = 6_000
 _STEPS_A_STAGE = 60_000
-_MOST_CASES = 600
+_STEPS_A_GLANCE = 800  # with opaque calls, a longer search seldom finds more
 _ROUNDS = 80
 _UNCHANGED = Judgement(Verdict.EQUIVALENT, "both make the same calls to the same ops")
 
@@ -63,14 +64,26 @@ class _Pair:
 
     def _prove(self, goal: Goal) -> Proof:
         self.budget = _STEPS_A_STAGE
-        return prove(self.old, self.new, self.versions.context(), goal, _MOST_CASES)
+        return prove(self.old, self.new, self.versions.context(), goal)
+
+    def absence(self) -> Judgement | None:
+        """The judgement on new code that reaches something absent whatever its inputs are."""
+        self.budget = _STEPS_A_STAGE
+        with self.versions.context().active() as context:
+            try:
+                self.new({})
+            except Absent as cause:
+                return judging.never_runs(str(cause), context.line)
+            except (*FAILURES, OutOfBudget):
+                pass
+        return None
 
     def judge(self) -> Judgement:
         proof = self._prove(same_values)
         if proof.holds and proof.first:
             return judging.equivalent(proof.first)
-        if first := proof.first:
-            self.budget = _STEPS_A_STAGE
+        if (first := proof.first) and first.may_show_a_difference:
+            self.budget = _STEPS_A_STAGE if first.is_transparent else _STEPS_A_GLANCE
             known = first.context.rerun()
             known.roles = first.roles
             search = Search(self.old, self.new, known, self.versions.context, first.old.run.parameters)
@@ -129,15 +142,22 @@ class _Modules:
             self.judgements[name] = Judgement(Verdict.UNDECIDED, "its parameters have changed")
         else:
             before, after = (outline(s.module, self.versions, s.api, s.hosts[name][0]) for s in self.sides)
-            if before.tokens == after.tokens and before.is_telling and after.is_telling:
+            if after.has_absent and not before.has_absent and (found := self._pair(name).absence()):
+                self.judgements[name] = found
+            elif before.tokens == after.tokens and all(
+                o.is_telling and not o.has_absent for o in (before, after)
+            ):
                 doubt = before.unmodelled and f"it depends on `{before.unmodelled[0]}`, which has no model"
                 self.judgements[name] = Judgement(Verdict.UNDECIDED, doubt) if doubt else _UNCHANGED
                 self.uses[name] = before.uses | after.uses
                 return True
         return False
 
+    def _pair(self, name: str) -> _Pair:
+        return _Pair(name, self.sides, self.versions, self.shapes)
+
     def _lift(self, name: str) -> None:
-        pair = _Pair(name, self.sides, self.versions, self.shapes)
+        pair = self._pair(name)
         self.judgements[name], self.uses[name] = pair.judge(), pair.relied_on
 
     def _uses(self, user: str, used: str) -> bool:

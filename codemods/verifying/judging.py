@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from codemods.shapes.terms import ordered, reachable
 from codemods.shapes.values import describe
-from codemods.verdicts import Judgement, Verdict, Witness
+from codemods.verdicts import Graphs, Judgement, Step, Verdict, Witness
 from codemods.verifying.drawing import graphs
 from codemods.verifying.proof import Attempt, Proof, same_values
 from codemods.verifying.witnesses import Found
@@ -29,9 +29,12 @@ def different(found: Found) -> Judgement:
     return Judgement(Verdict.DIFFERENT, reason, None, witness, graphs(found.attempt), found.always)
 
 
-def never_runs(cause: str) -> Judgement:
+def never_runs(cause: str, line: int | None = None) -> Judgement:
     witness = Witness((), "a result", f"an error: {cause}")
-    return Judgement(Verdict.DIFFERENT, f"the new code raises: {cause}", witness=witness, always_wrong=True)
+    where = Graphs((), (Step("raises", cause, (), line, shared=False),)) if line else None
+    return Judgement(
+        Verdict.DIFFERENT, f"the new code raises: {cause}", None, witness, where, always_wrong=True
+    )
 
 
 def unknowns(tried: Attempt, only_apart: bool) -> list[str]:
@@ -49,7 +52,7 @@ def unproved(proof: Proof, shapes_agree: Callable[[], bool], hidden: list[str] |
     if tried is None or proof.obstacle:
         return Judgement(Verdict.UNDECIDED, proof.obstacle, graphs=graphs(tried) if tried else None)
     unmodelled = [*tried.old.run.unmodelled, *(tried.new.run.unmodelled if tried.new else ())]
-    if not unmodelled and shapes_agree():
+    if not unmodelled and tried.new and tried.old.effects is tried.new.effects and shapes_agree():
         reason = "shapes and dtypes agree, but the op graphs differ, so values may"
         return Judgement(Verdict.SAME_SHAPES, reason, _result(tried), graphs=graphs(tried))
     apart = unknowns(tried, only_apart=True)

@@ -27,6 +27,7 @@ class Outline:
     unmodelled: list[str] = field(default_factory=list)
     uses: set[str] = field(default_factory=set)
     is_telling: bool = True
+    has_absent: bool = False
 
 
 class _Reader:
@@ -74,7 +75,9 @@ class _Reader:
                 named = tuple(keyword.arg or "" for keyword in keywords)
                 is_spread = "" in named or any(isinstance(part, ast.Starred) for part in arguments)
                 is_refused = not is_spread and refuses(self.api, name, len(arguments), named)
-                if self.api.owns(name) and (is_refused or self.versions.may_refuse_iterators(arguments)):
+                if self.api.owns(name) and is_refused:
+                    self.outline.has_absent = True
+                if self.api.owns(name) and self.versions.may_refuse_iterators(arguments):
                     self.outline.is_telling = False
             case ast.BinOp(left, op, right) | ast.AugAssign(left, op, right):
                 self._operator(op, left, right)
@@ -86,7 +89,7 @@ class _Reader:
             case ast.Subscript():
                 self._member("__getitem__")
             case ast.Import() | ast.ImportFrom():
-                self.outline.is_telling &= missing_import(node, self.api) is None
+                self.outline.has_absent |= missing_import(node, self.api) is not None
                 return True
         return False
 
@@ -99,7 +102,7 @@ class _Reader:
     def _api(self, name: str, called: bool) -> None:
         meaning = self.versions.object_term(self.api, name, called)
         if self.api.owns(name) and self.api.has(name) is False:
-            self.outline.is_telling = False
+            self.outline.has_absent = True
         if meaning.op == "unmodelled":
             self.outline.unmodelled.append(name)
         self.outline.tokens.append(name if meaning.op == "unmodelled" else meaning)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from codemods.shapes import handles
 from codemods.shapes.context import Choice, InferenceContext, ShapeError, cases, narrow
 from codemods.shapes.terms import Term, reachable, term
-from codemods.shapes.values import Tensor, Value, leaves, term_of
+from codemods.shapes.values import SCALARS, Tensor, Value, leaves, term_of
 from codemods.verifying.lifting.entry import Outcome
 from codemods.verifying.lifting.machine import OutOfBudget, Raised
 
@@ -17,6 +17,8 @@ Goal = Callable[[Outcome], Term]
 FAILURES = (ShapeError, Raised)
 _MOST_PASSES = 4
 _DEEPEST = 10
+_DEEPEST_IF_OPAQUE = 4
+_MOST_CASES = 600
 
 
 @dataclass
@@ -28,6 +30,23 @@ class Attempt:
     new_context: InferenceContext
     new: Outcome | None
     failure: str = ""
+
+    @property
+    def is_transparent(self) -> bool:
+        """Whether the old side computes from its parameters alone."""
+        return not self.old.run.labels
+
+    @property
+    def may_show_a_difference(self) -> bool:
+        """Whether other inputs could make the new side fail, or give results whose types are known."""
+        if self.new is None or not all(self.new.run.arms.values()):
+            return True
+        with self.context.active():
+            before, after = (
+                [_type(leaf) if isinstance(leaf, (Tensor, *SCALARS)) else None for leaf in leaves(side.value)]
+                for side in (self.old, self.new)
+            )
+        return before != after or self.is_transparent or bool(self.new_context.learned and any(before))
 
     @property
     def roles(self) -> dict[Term, frozenset[str]]:
@@ -93,10 +112,10 @@ def attempt(old: Program, new: Program, context: InferenceContext, inputs: Mappi
         return Attempt(context, before, check, None, str(failure) or "it runs a `raise` statement")
 
 
-def prove(old: Program, new: Program, context: InferenceContext, goal: Goal, most_cases: int) -> Proof:
+def prove(old: Program, new: Program, context: InferenceContext, goal: Goal) -> Proof:
     """Show that wherever the old side succeeds, the new one does too and meets the goal."""
     proof, pending, succeeded = Proof(), [(context, 0)], False
-    for _ in range(most_cases):
+    for _ in range(_MOST_CASES):
         if not pending:
             return _concluded(proof, succeeded)
         context, depth = pending.pop()
@@ -119,7 +138,8 @@ def prove(old: Program, new: Program, context: InferenceContext, goal: Goal, mos
             if given is wanted and not tried.new_context.learned:
                 succeeded = True
                 continue
-            is_hopeless = depth == _DEEPEST or (depth == 0 and _rests_on_unmodelled(wanted, given))
+            deepest = _DEEPEST if tried.is_transparent or not tried.old.run.parameters else _DEEPEST_IF_OPAQUE
+            is_hopeless = depth >= deepest or (depth == 0 and _is_hopeless(wanted, given))
             split = not is_hopeless and next(
                 filter(None, map(_cases, _questions(tried, wanted, given))), None
             )
@@ -143,8 +163,13 @@ def _concluded(proof: Proof, succeeded: bool) -> Proof:
     return proof
 
 
-def _rests_on_unmodelled(wanted: Term, given: Term | None) -> bool:
-    return any(key.op == "unmodelled" for key in reachable(wanted, given or wanted))
+def _is_hopeless(wanted: Term, given: Term | None) -> bool:
+    """No case helps where the new side always raises, an op has no model, or a changed operator is unapplied."""
+    if given is None:
+        return True
+    terms = reachable(wanted, given)
+    meanings = {(key.op, key.args[0]) for key in terms if key.op.startswith("__") and callable(key.args[0])}
+    return len(meanings) > len(dict(meanings)) or any(key.op == "unmodelled" for key in terms)
 
 
 def _cases(question: Value) -> tuple[Choice[Value], list[frozenset[Value]]] | None:
@@ -164,6 +189,8 @@ def _questions(tried: Attempt, wanted: Term, given: Term | None) -> Iterator[Val
             yield question()
         except ShapeError:
             continue
+    if not tried.is_transparent and tried.old.run.parameters:
+        return
     yield from (doubt.question for doubt in reversed(doubts))
     for leaf in leaves([tried.old.value, tried.new and tried.new.value]):
         if isinstance(leaf, Tensor):

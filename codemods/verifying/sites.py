@@ -28,7 +28,6 @@ from codemods.verifying.witnesses import Found, Search
 __all__ = ["SiteVerifier", "has_models"]
 
 _STEPS = 2_000
-_MOST_CASES = 300
 _MOST_VISITS = 24
 _ROUNDS = 30
 _ONE_OBJECT = Judgement(Verdict.EQUIVALENT, "both names are one op")
@@ -147,9 +146,7 @@ class SiteVerifier:
         if goal is same_values:
             goal = _in_its_place(list(values.values()), self._versions.old.library.mutable)
         old = self._program(trial.old, self._versions.old, values, epoch)
-        return prove(
-            old, self._program(trial.new, self._versions.new, values, epoch), context, goal, _MOST_CASES
-        )
+        return prove(old, self._program(trial.new, self._versions.new, values, epoch), context, goal)
 
     def _for_any_operands(self, trial: _Trial, goal: Goal) -> Proof:
         context, names = self._versions.context(), [_variable(node) for node in trial.operands]
@@ -210,7 +207,7 @@ class SiteVerifier:
         known = facts.context.rerun()
         known.roles = roles
         old, new = program(trial.old, self._versions.old), program(trial.new, self._versions.new)
-        return Search(old, new, known, self._versions.context, parameters).run(_ROUNDS)
+        return Search(old, new, known, self._versions.context, parameters).run(_ROUNDS, thorough=True)
 
     def _as_functions(self, site: ast.AST, old: ast.Name, new: ast.Name) -> Judgement | None:
         """A function that is passed on may be called in any way, so each way must be proved."""

@@ -44,6 +44,7 @@ _VALUES: dict[str, tuple[Value, ...]] = {
     "dtype": ("float32", "int32"),
 }
 _ENOUGH_TO_CALL_ALWAYS = 12
+_PATIENCE = 40  # rounds without one valid input
 
 
 @dataclass(frozen=True)
@@ -96,9 +97,11 @@ class Search:
         self.old, self.new, self.known, self.fresh, self.parameters = old, new, known, fresh, parameters
         self.random = Random(0)
         self.valid = 0
+        self._is_spent = False
         self._tried: dict[str, Attempt | None] = {}
 
-    def run(self, rounds: int) -> Found | None:
+    def run(self, rounds: int, thorough: bool = False) -> Found | None:
+        """With `thorough`, go on after a witness, to learn whether every input is one."""
         found: Attempt | None = None
         inputs: dict[str, Value] = {}
         agreed = False
@@ -109,16 +112,22 @@ class Search:
                     found, inputs = (found, inputs) if found else (tried, candidate)
                 elif tried:
                     agreed = True
-            if found and (agreed or self.valid >= _ENOUGH_TO_CALL_ALWAYS):
+            goes_on = found is None or thorough or found.old.run.may_reject_inputs
+            if (
+                self._is_spent
+                or (number == _PATIENCE and not self.valid)
+                or not goes_on
+                or (found and (agreed or self.valid >= _ENOUGH_TO_CALL_ALWAYS))
+            ):
                 break
         # A call without a model may reject these very inputs: then only a difference on all inputs counts.
-        if found is None or (agreed and found.old.run.may_reject_inputs):
+        if found is None or (found.old.run.may_reject_inputs and (agreed or (self._is_spent and found.new))):
             return None
         found, inputs = self._smallest(found, inputs)
         with found.context.active():
             shown = tuple((name, describe(value)) for name, value in inputs.items())
             new = describe(found.new.value) if found.new else f"an error: {found.failure}"
-            return Found(Witness(shown, describe(found.old.value), new), found, not agreed)
+            return Found(Witness(shown, describe(found.old.value), new), found, thorough and not agreed)
 
     def _try(self, inputs: dict[str, Value]) -> Attempt | None:
         context = self.fresh()
@@ -132,7 +141,8 @@ class Search:
     def _valid_attempt(self, context: InferenceContext, inputs: dict[str, Value]) -> Attempt | None:
         try:
             tried = attempt(self.old, self.new, context, inputs)
-        except (*FAILURES, OutOfBudget):
+        except (*FAILURES, OutOfBudget) as failure:
+            self._is_spent |= isinstance(failure, OutOfBudget)
             return None
         with tried.context.active():
             sizes = (
@@ -179,7 +189,8 @@ class Search:
                     if isinstance(tensor, Tensor):
                         self._pick(tensor, dtype, rank)
             context, _ = settle(self.old, context, values)
-        except (*FAILURES, OutOfBudget):
+        except (*FAILURES, OutOfBudget) as failure:
+            self._is_spent |= isinstance(failure, OutOfBudget)
             return
         mixed = [self.random.choice((1, 2, 3, 4, 6)) for _ in range(8)]
         extra = 0 if self.valid else len(_SIZES)

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from inspect import signature
+from itertools import islice
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
@@ -15,6 +16,7 @@ from codemods.verifying.lifting.branches import never_reached
 from codemods.verifying.lifting.joins import join_exits
 from codemods.verifying.lifting.machine import (
     EFFECTS,
+    Absent,
     Box,
     Escaped,
     Exit,
@@ -31,7 +33,8 @@ from codemods.verifying.lifting.operators import forced, unmodelled_member, writ
 from codemods.verifying.versions import refuses
 
 SPREAD = "*"  # starts the keyword that carries arguments of unknown number
-_DEEPEST = 5
+_DEEPEST = 4
+_MOST_STATEMENTS = 20  # a longer helper has a verdict of its own, on which its callers' then depend
 
 
 def call(run: Machine, callee: Value, arguments: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
@@ -92,7 +95,7 @@ def _call_named(
         with suppress(Undetermined):
             return python_library.call_function(run, name, arguments, keywords)
     if not is_spread and api.owns(name) and refuses(api, name, len(arguments), tuple(keywords)):
-        raise ShapeError(f"`{name}` does not take these arguments in {api}")
+        raise Absent(f"`{name}` does not take these arguments in {api}")
     model = api.model(name)
     if model and not is_spread:
         with suppress(Unmodelled):
@@ -154,8 +157,9 @@ def _can_follow(run: Machine, function: Function) -> bool:
     node = function.node
     if node in run.stack or len(run.stack) > _DEEPEST or isinstance(node, ast.AsyncFunctionDef):
         return False
-    yields = (getattr(statement, "value", None) for statement in statements(node, into_definitions=False))
-    return not any(isinstance(value, ast.Yield | ast.YieldFrom) for value in yields)
+    body = list(islice(statements(node, into_definitions=False), _MOST_STATEMENTS + 1))
+    yields = any(isinstance(getattr(part, "value", None), ast.Yield | ast.YieldFrom) for part in body)
+    return len(body) <= _MOST_STATEMENTS and not yields
 
 
 def defaults_of(node: ast.arguments) -> dict[str, ast.expr]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from codemods.libraries.calling import Caller
 from codemods.libraries.registry import Api
-from codemods.shapes.context import START, current
+from codemods.shapes.context import START, ShapeError, current
 from codemods.shapes.terms import Term, term
 from codemods.shapes.values import Fields, Many, Tensor, Unknown, Value, term_of
 from codemods.verifying.lifting.module import FunctionNode, Module
@@ -20,6 +20,10 @@ EFFECTS = "effects"  # the variable that holds the chain of side effects so far
 
 class OutOfBudget(Exception):
     pass
+
+
+class Absent(ShapeError):
+    """The version lacks a name, or does not take the arguments: this fails on any input."""
 
 
 class Left(Exception):

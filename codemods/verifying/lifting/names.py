@@ -5,12 +5,21 @@ from collections.abc import Callable
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.shapes import handles
-from codemods.shapes.context import START, Choice, ShapeError, current
+from codemods.shapes.context import START, Choice, current
 from codemods.shapes.dimensions import DimensionHandle
 from codemods.shapes.handles import ShapeHandle
 from codemods.shapes.terms import term
 from codemods.shapes.values import DTypeName, Fields, Layer, Many, Named, Tensor, Unknown, Value, term_of
-from codemods.verifying.lifting.machine import EFFECTS, Box, Frame, Function, Instance, Machine, Member
+from codemods.verifying.lifting.machine import (
+    EFFECTS,
+    Absent,
+    Box,
+    Frame,
+    Function,
+    Instance,
+    Machine,
+    Member,
+)
 from codemods.verifying.lifting.module import MODULE, FunctionNode
 from codemods.verifying.lifting.operators import is_tensor, unmodelled_member
 from codemods.verifying.lifting.python_library import CONSTANTS
@@ -27,7 +36,7 @@ def named(run: Machine, name: str) -> Value:
         return CONSTANTS[name]
     if api.owns(name):
         if api.has(name) is False:
-            raise ShapeError(f"{api} has no `{name}`")
+            raise Absent(f"{api} has no `{name}`")
         if literal := api.literal(name):
             return literal[0]
         identity = api.identity(name)
@@ -145,7 +154,7 @@ def is_member_of_tensor(run: Machine, receiver: Value, name: str) -> bool:
 def _of_tensor(run: Machine, receiver: Tensor | Unknown, name: str, called: bool) -> Value:
     api, full = run.api, f"{run.api.library.tensor}.{name}"
     if api.has(full) is False and run.versions.old.has(full):
-        raise ShapeError(f"{api} has no `{full}`")
+        raise Absent(f"{api} has no `{full}`")
     model = api.member(name)
     if model and api.is_attribute(model):
         try:
