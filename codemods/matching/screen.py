@@ -32,7 +32,7 @@ _KEYWORD = rb"(?:,?\s*+(\w++)\s*+=(?!=)%s)?" % _RUN
 # One use of an alias. Its groups are its shape, and the few shapes of a whole run are each judged once.
 _USE = re.compile(
     rb"%s((?>(?:\.%s|%s\.%s%s)*))" % (WORD, WORD, GAP, GAP, WORD)
-    + rb"(?:%s(\()\s*+(?:(?!\w++\s*+=)%s)?%s(\))?|(\s*+[,)])|([ \t]*+(?:[\n;#]|\Z))|)"
+    + rb"(?:(%s\()\s*+(?:(?!\w++\s*+=)%s)?%s(\))?|(\s*+[,)])|([ \t]*+(?:[\n;#]|\Z))|)"
     % (GAP, _RUN, _KEYWORD * 2)
 )
 _CHAIN, _OPENING, _CLOSING, _ARGUMENT, _STATEMENT = 1, 2, 5, 6, 7
@@ -43,6 +43,8 @@ _IMPORT_TAIL = re.compile(
 )
 _PATCHERS = (b"patch", b"object", b"getattr", b"setattr", b"delattr", b"import_module")
 _INERT = Profile(is_open=True)
+# A bracket on the next line may open a call, or a new statement after an assignment.
+_AMBIGUOUS = Profile(always=True)
 _LOOK_BACK = 300
 _MAX_DEPTH = 12
 _MAX_POSITION = 32
@@ -62,14 +64,15 @@ class Screening:
     """One file under one index. Offsets are into `data`, which has LF line ends.
 
     `suspects` are where a site may be. `imported` maps the offset of each import to its package. With
-    `has_star`, any name may be the library's, so the suspects do not say where the sites are.
+    `is_unplaced`, as after a star import, the suspects do not say where the sites are.
     """
 
     def __init__(self, data: bytes, index: Index) -> None:
         self.data = with_lf(data)
         self.index = index
         self.imported: dict[int, str] = {}
-        self.has_star = False
+        self.is_unplaced = False
+        self._bound: set[tuple[bytes, str]] = set()
         self._aliases: list[tuple[bytes, str]] = []
         self._uses: list[tuple[str, list[re.Match[bytes]]]] = []
         hits = [offset for root in index.outline.roots for offset in self._imports(root)]
@@ -82,9 +85,12 @@ class Screening:
         self.suspects = [offset for offset in sorted(hits) if not prose.holds(offset)]
 
     def _bind(self, alias: bytes, name: str) -> None:
-        # `x = x.next` would go on for ever.
-        if (alias, name) not in self._aliases and name.count(".") < _MAX_DEPTH:
-            self._aliases += [] if self.index.profile(name) == _INERT else [(alias, name)]
+        profile = self.index.profile(name)
+        # All uses of a suspect alias are suspect, whatever else it stands for; so `x = x.next` ends.
+        key = (alias, "" if profile.always else name)
+        if profile != _INERT and key not in self._bound and name.count(".") < _MAX_DEPTH:
+            self._bound.add(key)
+            self._aliases.append((alias, name))
 
     def _before(self, offset: int) -> bytes:
         return self.data[offset - _LOOK_BACK if offset > _LOOK_BACK else 0 : offset]
@@ -114,7 +120,7 @@ class Screening:
                 for full, alias in names:
                     self._bind(alias, full)
                 is_suspect = any(alias == b"*" or self._is_suspect_import(full) for full, alias in names)
-                self.has_star |= any(alias == b"*" for _, alias in names)
+                self.is_unplaced |= any(alias == b"*" for _, alias in names)
             if not is_string:
                 self.imported[start] = root
             if is_suspect:
@@ -149,18 +155,20 @@ class Screening:
                 known[shape] = self._judge(name, shape)
             if (profile := known[shape]) is None:
                 continue
-            if profile.always:
-                yield use.start()
-            elif shape[_OPENING - 1]:
-                if _is_suspect_call(data, use.end(_OPENING), profile):
-                    yield use.start()
-            elif profile.bare or self._is_passed_on(use, name, profile):
+            self.is_unplaced |= profile is _AMBIGUOUS
+            if shape[_OPENING - 1]:
+                is_suspect = profile.always or _is_suspect_call(data, use.end(_OPENING), profile)
+            else:
+                is_suspect = self._is_passed_on(use, name, profile) or profile.always or profile.bare
+            if is_suspect:
                 yield use.start()
 
     def _judge(self, name: str, shape: _Shape) -> Profile | None:
         """None if no use of this shape is a site, and otherwise the profile for a closer look."""
         chain, opening, *keywords, closing, argument, statement = shape
         profile = self.index.profile(name + dotted(chain or b""))
+        if opening and b"\n" in opening and profile != _INERT:
+            return _AMBIGUOUS
         if profile.always or profile.bare:
             return profile
         if not opening:
@@ -181,7 +189,8 @@ class Screening:
             return False
         name += dotted(use[_CHAIN])
         is_first_of_several = is_argument and use[_ARGUMENT].endswith(b",")
-        for alias in () if is_first_of_several else assigned_to(before.rstrip(b" \t\\\n(")):
+        is_alone = is_argument or use[_STATEMENT] is not None
+        for alias in () if is_first_of_several or not is_alone else assigned_to(before.rstrip(b" \t\\\n(")):
             self._bind(alias, name)
         if (callee := callee_before(before)) is None:
             return False

@@ -37,6 +37,8 @@ from codemods.syntax.scopes import Scopes
 
 _ANY_CALL = (Alarm("+", "", -1),)
 _UNHEARD_OF = "no_such_name_exists"
+# The predicates whose answer for an absent argument does not depend on the rest of the file.
+_ABOUT_THE_CALL = ("passed", "by_keyword", "literal", "len", "is_", "made_by")
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 # The members of big classes are seldom reached through the class, and would swell the index.
@@ -278,6 +280,9 @@ def _after_receiver(alarm: Alarm) -> Alarm:
 def _holds(condition: str, bound: Bound) -> bool | None:
     names = {node.id for node in ast.walk(parse_expression(condition)) if isinstance(node, ast.Name)}
     if any(bound.is_variadic(name) for name in names & set(bound.parameters)):
+        return None
+    calls = (node.func for node in ast.walk(parse_expression(condition)) if isinstance(node, ast.Call))
+    if not all(isinstance(call, ast.Name) and call.id.startswith(_ABOUT_THE_CALL) for call in calls):
         return None
     return Conditions(bound, Scopes(ast.Module([], [])), lambda node: None).holds(condition)
 

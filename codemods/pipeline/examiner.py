@@ -40,7 +40,8 @@ class Examiner:
 
     def _examine(self, path: str, data: bytes, triage: Triage) -> Outcome:
         plan, request, text = self.plan, self.plan.request, searchable(data)
-        reached = self.tree.reached_roots(path, text) if request.is_migration else set()
+        direct = imported_roots(plan, text)
+        reached = self.tree.reached_roots(path, text) if request.is_migration and not direct else set()
         # A later pack of a chain may be about a name that only an earlier one writes.
         chosen = list(concerning(plan, b" ".join([text, *map(str.encode, reached)])))
         if not request.screen or (chosen and request.is_migration):
@@ -53,7 +54,7 @@ class Examiner:
         options = plan.engine_options(folder_of(path), libraries, project)
         if triage.need is Need.BLOCKS and has_no_site(with_lf(data), triage.kept, files, options):
             return Outcome(imported=triage.imported, is_unparsed=True)
-        imported = (*imported_roots(plan, text), *reached)
+        imported = (*direct, *reached)
 
         try:
             outcome = process_document(

@@ -80,7 +80,7 @@ def _triage(plan: Plan, path: str, data: bytes, parse_cleared: bool) -> Triage:
         if rules.index.outline.words:
             return Triage(Need.ENGINE, size)
         screening = Screening(data, rules.index)
-        if screening.has_star and screening.suspects:
+        if screening.is_unplaced and screening.suspects:
             return Triage(Need.ENGINE, size)
         if screening.imported and not plan.is_indexed(rules, folder_of(path)):
             return Triage(Need.ENGINE, size)

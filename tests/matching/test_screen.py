@@ -94,6 +94,8 @@ SITES = [
     "np.stack(x, axis=1)",
     "g: T = (\n  a for a in x)\nh = g\nnp.stack((h))",
     "rows = zip(a, b); np.stack(rows)",
+    "la = np.linalg\n(a, b) = la.linalg",
+    "(np.array\n  (x, copy=False))",
     "x.ptp()",
     "from numpy import array\ndef f(array): array.ptp()",
     "import numpy\nimport os\nnumpy.product",
@@ -165,7 +167,7 @@ def test_hits_that_are_no_sites_are_cleared(code, rules, index):
 def is_cleared_by_blocks(text, rules):
     screening = Screening(text.encode(), screen_rules.live_index(rules))
     kept = sorted([*screening.suspects, *screening.imported])
-    return has_no_site(screening.data, kept, [rules], Options(edits=False))
+    return not screening.is_unplaced and has_no_site(screening.data, kept, [rules], Options(edits=False))
 
 
 @pytest.mark.parametrize("code", SITES)
@@ -175,6 +177,11 @@ def test_block_selection_keeps_every_site(code, rules):
     body = textwrap.indent(code, "    ")
     for text in f"{other}import numpy as np\n{code}\n{other}", f"{method}{other}def f():\n{body}\n{other}":
         assert not is_cleared_by_blocks(text, rules)
+
+
+def test_block_selection_keeps_the_uses_of_an_alias_whose_own_line_is_no_site(rules):
+    text = "import numpy as np\nla = np.linalg.linalg  # codemods: ignore\ndef f():\n    return la.solve\n"
+    assert text.index("la.solve") in Screening(text.encode(), screen_rules.live_index(rules)).suspects
 
 
 def test_block_selection_clears_what_only_a_parser_can_tell(rules):
