@@ -120,33 +120,49 @@ class TensorFlowGraph(TensorFlow):
         ]
 
 
-class Paddle(Eager):
+class PaddleGraph(Eager):
+    def evaluate(self, compute: Any, wants_values: bool) -> "list[Any]":
+        fluid = importlib.import_module("paddle.fluid")
+        with fluid.unique_name.guard():
+            # This version has no inputs of rank 0.
+            return self._in_program(fluid, fluid.Variable, compute, lambda array: array.shape or (1,))
+
+    def _in_program(self, static: Any, variable: Any, compute: Any, shape_of: Any) -> "list[Any]":
+        main, startup = static.Program(), static.Program()
+        feed: dict[str, Any] = {}
+
+        def tensor(array: Any) -> Any:
+            name = f"input_{len(feed)}"
+            feed[name] = array.reshape(shape_of(array))
+            return static.data(name, feed[name].shape, str(array.dtype))
+
+        with static.program_guard(main, startup), static.scope_guard(static.Scope()):
+            found = leaves(compute(tensor))
+            wanted = {index: leaf for index, leaf in enumerate(found) if isinstance(leaf, variable)}
+            executor = static.Executor(static.cpu_places(1)[0])
+            executor.run(startup)
+            arrays = executor.run(main, feed, list(wanted.values())) if wanted else []
+        fetched = {index: arrays[position] for position, index in enumerate(wanted)}
+        return [fetched.get(index, leaf) for index, leaf in enumerate(found)]
+
+
+class Paddle(PaddleGraph):
+    """Eager, but for code that uses `paddle.static`."""
+
     def tensor(self, array: Any) -> Any:
         return self.library.to_tensor(array)
 
     def array(self, leaf: Any) -> Any:
         return leaf.numpy() if isinstance(leaf, self.library.Tensor) else leaf
 
-
-class PaddleGraph(Eager):
     def evaluate(self, compute: Any, wants_values: bool) -> "list[Any]":
-        fluid = importlib.import_module("paddle.fluid")
-        main, startup = fluid.Program(), fluid.Program()
-        feed: dict[str, Any] = {}
-
-        def tensor(array: Any) -> Any:
-            name = f"input_{len(feed)}"
-            feed[name] = array.reshape(array.shape or (1,))  # this version has no tensors of rank 0
-            return fluid.data(name, feed[name].shape, str(array.dtype))
-
-        with fluid.program_guard(main, startup), fluid.scope_guard(fluid.Scope()), fluid.unique_name.guard():
-            found = leaves(compute(tensor))
-            wanted = {index: leaf for index, leaf in enumerate(found) if isinstance(leaf, fluid.Variable)}
-            executor = fluid.Executor(fluid.CPUPlace())
-            executor.run(startup)
-            arrays = executor.run(main, feed, list(wanted.values())) if wanted else []
-        fetched = {index: arrays[position] for position, index in enumerate(wanted)}
-        return [fetched.get(index, leaf) for index, leaf in enumerate(found)]
+        paddle = self.library
+        if "paddle.static" not in compute.case["statements"] + compute.case["result"]:
+            paddle.disable_static()
+            return Eager.evaluate(self, compute, wants_values)
+        paddle.enable_static()
+        with paddle.utils.unique_name.guard():
+            return self._in_program(paddle.static, paddle.pir.Value, compute, lambda array: array.shape)
 
 
 def backend_for(name: str) -> Eager:

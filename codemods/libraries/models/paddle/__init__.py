@@ -14,7 +14,8 @@ LIBRARY = Library(
     name="paddle",
     versions=(OLD, NEW),
     tensor="paddle.Tensor",
-    dtypes=frozenset(_VAR_TYPES.values()),
+    # What 1.8 computes with on a CPU, and so what an unknown tensor may be.
+    dtypes=frozenset({"bool", "uint8", "int32", "int64", "float32", "float64"}),
     convert=not_converted,
     dtype_spellings={
         f"paddle.fluid.core.VarDesc.VarType.{name}": dtype for name, dtype in _VAR_TYPES.items()

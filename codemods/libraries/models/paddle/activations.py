@@ -3,15 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 
-from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.arguments import Unmodelled, is_none
 from codemods.libraries.library import Model
 from codemods.libraries.models.paddle.support import (
     floating,
     functional,
+    is_scalar_axis,
     layers,
     method,
     numeric,
     ranked,
+    shared,
     top,
 )
 from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Number, Text
@@ -19,7 +21,7 @@ from codemods.shapes.context import ShapeError, among, derive
 from codemods.shapes.dtypes import FLOATS, INEXACT
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.ops import neural
-from codemods.shapes.values import Scalar, Tensor
+from codemods.shapes.values import Scalar, Tensor, Value
 
 Unary = Callable[[Tensor], Tensor]
 _SELU = (1.0507009873554805, 1.6732632423543772)
@@ -175,8 +177,9 @@ def hard_swish(
 
 
 @layers("swish")
-def swish(x: Tensor, beta: Number = 1.0, name: Ignored = None) -> Tensor:
-    return e.multiply(floating(x), _sigmoid(affine(x, beta)))
+def swish(x: Tensor, beta: Ignored = 1.0, name: Ignored = None) -> Tensor:
+    """`beta` never reaches the kernel."""
+    return e.multiply(floating(x), _sigmoid(x))
 
 
 @layers("softplus")
@@ -239,7 +242,8 @@ def old_softmax(input: Tensor, use_cudnn: Ignored = False, name: Ignored = None,
 
 @functional("softmax")
 def softmax(x: Tensor, axis: Int = -1, dtype: Dtype | None = None, name: Ignored = None) -> Tensor:
-    return neural.softmax(ranked(x if dtype is None else e.cast(x, dtype)), axis)
+    x = x if dtype is None else e.cast(x, dtype)
+    return e.like(1, floating(x)) if is_scalar_axis(x, axis) else neural.softmax(x, axis)
 
 
 @layers("log_softmax")
@@ -301,7 +305,7 @@ NEW_ACTS: dict[str, Unary] = {
     "swish": swish,
     "relu6": old_relu6,
 }
-_OLD_ACTS = NEW_ACTS | {
+_OLD_ACTS: dict[str, Unary] = NEW_ACTS | {
     "leaky_relu": old_leaky_relu,
     "elu": elu,
     "selu": selu,
@@ -311,8 +315,9 @@ _OLD_ACTS = NEW_ACTS | {
 }
 
 
-def activated(x: Tensor, act: str | None, is_old: bool = True) -> Tensor:
-    if act is None:
+@shared("shape")
+def activated(x: Tensor, act: Value, is_old: bool = True) -> Tensor:
+    if is_none(act):
         return x
     function = (_OLD_ACTS if is_old else NEW_ACTS).get(act)
     if function is None:
@@ -326,7 +331,7 @@ def _scale(is_old: bool) -> Model:
         scale: Number = 1.0,
         bias: Number = 0.0,
         bias_after_scale: Flag = True,
-        act: Text | None = None,
+        act: Value = None,
         name: Ignored = None,
     ) -> Tensor:
         result = affine(x, scale, bias) if bias_after_scale else affine(affine(x, 1, bias), scale)

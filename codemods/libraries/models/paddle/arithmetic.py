@@ -1,7 +1,9 @@
 """Arithmetic, comparisons and logic on two tensors, with each version's broadcasting and promotion."""
 
+import operator
 from collections.abc import Callable
 from functools import partial, reduce
+from itertools import dropwhile
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
@@ -9,6 +11,7 @@ from codemods.libraries.models.common import in_dtype, scalar_category
 from codemods.libraries.models.paddle.activations import activated, affine, as_float, old_pow
 from codemods.libraries.models.paddle.support import (
     INDICES,
+    boxed,
     layers,
     member,
     method,
@@ -25,7 +28,7 @@ from codemods.shapes.dtypes import BOOL, FLOATS, by_category, category
 from codemods.shapes.graph import build
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.ops import reshaping
-from codemods.shapes.values import Many, Scalar, Tensor
+from codemods.shapes.values import Many, Scalar, Tensor, Value
 
 Binary = Callable[[Tensor, Tensor], Tensor]
 _COMPARISONS = {
@@ -38,8 +41,26 @@ _COMPARISONS = {
 }
 
 
+def _without_leading_ones(x: Tensor, other: Tensor) -> Tensor:
+    dims = handles.known_dims(x.shape)
+    if not (dims and dimensions.same(dims[0], 1) and derive(operator.ge, other.rank, len(dims)) is True):
+        return x
+    return reshaping.reshape(x, list(dropwhile(lambda dim: dimensions.same(dim, 1), dims)))
+
+
+def broadcast(function: Binary, x: Tensor, y: Tensor) -> Tensor:
+    """Axes that broadcasting would add anyway are dropped, so that `[3,1]` and `[1,3,1]` give one graph."""
+    y = _without_leading_ones(y, x)
+    return function(_without_leading_ones(x, y), y)
+
+
+_add, _subtract, _multiply, _divide = (
+    partial(broadcast, function) for function in (e.add, e.subtract, e.multiply, e.divide)
+)
+
+
 def _old_divide(x: Tensor, y: Tensor) -> Tensor:
-    return e.divide(x, y) if among(x.dtype, FLOATS) else e.truncate_divide(x, y)
+    return _divide(x, y) if among(x.dtype, FLOATS) else e.truncate_divide(x, y)
 
 
 def _old_floor_divide(x: Tensor, y: Tensor) -> Tensor:
@@ -63,9 +84,9 @@ def _higher_rank_first(function: Binary) -> Binary:
 
 
 _OLD: dict[str, Binary] = {
-    "add": e.add,
-    "sub": e.subtract,
-    "mul": e.multiply,
+    "add": _add,
+    "sub": _subtract,
+    "mul": _multiply,
     "div": _old_divide,
     "max": e.maximum,
     "min": e.minimum,
@@ -76,83 +97,66 @@ _OLD: dict[str, Binary] = {
 
 
 def _at_axis(function: Binary, x: Tensor, y: Tensor, axis: Dim) -> Tensor:
-    """The operand with fewer axes lies over those of the other from `axis` on."""
+    """The operand with fewer axes lies over those of the other from `axis` on.
+
+    Only axes of size 1 may overhang. For others the kernel reads out of bounds, which counts as failing.
+    """
     if dimensions.same(axis, -1) or handles.shape_key(x.shape) is handles.shape_key(y.shape):
         return function(x, y)
     low, high = sorted((len(x.dims), len(y.dims)))
+    if low == high:
+        handles.merge(x.shape, *(() if axis == 0 else (y.shape,)))
+        return function(x, y)
     require(0 <= axis < high, "the axis is out of range")
-    spare = high - low - axis
-    if spare < 0:  # the library lets an operand overhang, with results that follow no rule
-        raise Unmodelled
+    room = high - operator.index(axis)
 
-    def padded(operand: Tensor) -> Tensor:
-        return reshaping.reshape(operand, [*operand.dims, *[1] * spare]) if operand.rank == low else operand
+    def placed(operand: Tensor) -> Tensor:
+        for dim in operand.dims[room:]:
+            dimensions.merge_dims(dim, 1)
+        return reshaping.reshape(operand, (*operand.dims, *[1] * room)[:room])
 
-    return function(padded(x), padded(y))
+    return function(placed(x), y) if x.rank == low else function(x, placed(y))
 
 
 def _elementwise(function: Binary) -> Model:
-    def model(x: Tensor, y: Tensor, axis: Int = -1, act: Text | None = None, name: Ignored = None) -> Tensor:
+    def model(x: Tensor, y: Tensor, axis: Int = -1, act: Value = None, name: Ignored = None) -> Tensor:
         e.same_dtype(numeric(x), y)
         return activated(_at_axis(function, x, y, axis), act)
 
     return model
 
 
-def _old_operator(function: Binary, scales: bool) -> Model:
-    """The right operand takes the left one's dtype. Unless the op is a scaling, a number gets the shape [1]."""
+def _old_operator(of_tensors: Binary, with_number: Binary, scales: bool = False) -> Model:
+    """The right operand takes the left one's dtype. Except in a scaling, a number has the shape [1]."""
 
     def model(x: Operand, y: Operand) -> Tensor:
-        tensor = x if isinstance(x, Tensor) else y
+        if isinstance(x, Tensor) and isinstance(y, Tensor):
+            return of_tensors(numeric(x), e.cast(y, x.dtype))
+        tensor, number = (x, y) if isinstance(x, Tensor) else (y, x)
         assert isinstance(tensor, Tensor)
-        other = y if tensor is x else x
-        is_scaling = scales and (function is not _old_divide or (tensor is x and among(x.dtype, FLOATS)))
-        if is_scaling and isinstance(other, float) and not other.is_integer():
-            narrow(tensor.dtype, FLOATS, f"{other} is not an integer")
-        if not isinstance(other, Tensor) and not is_scaling:
+        if not scales or (with_number is _old_divide and not (tensor is x and among(tensor.dtype, FLOATS))):
             ranked(tensor)
-        return function(in_dtype(x, tensor.dtype), in_dtype(y, tensor.dtype))
-
-    return model
-
-
-def _on_numbers(function: Binary) -> Binary:
-    return lambda x, y: function(numeric(x), y)
-
-
-def _with_number(function: Binary, of_tensors: Binary) -> Model:
-    tensors, number = (
-        _old_operator(_on_numbers(of_tensors), False),
-        _old_operator(_on_numbers(function), False),
-    )
-
-    def model(x: Operand, y: Operand) -> Tensor:
-        result: Tensor = (tensors if isinstance(x, Tensor) and isinstance(y, Tensor) else number)(x, y)
-        return result
+        elif isinstance(number, float) and not number.is_integer():
+            narrow(tensor.dtype, FLOATS, f"{number} is not an integer")
+        return with_number(in_dtype(x, numeric(tensor).dtype), in_dtype(y, tensor.dtype))
 
     return model
 
 
 for _name, _function in _OLD.items():
     layers(f"elementwise_{_name}")(_elementwise(_function))
-for _name in ("add", "sub", "mul"):
-    old_member(f"__{_name}__")(_old_operator(_on_numbers(_OLD[_name]), scales=True))
-old_member("__truediv__")(_old_operator(_old_divide, scales=True))
+for _name, _special in {"add": "add", "sub": "sub", "mul": "mul", "div": "truediv"}.items():
+    old_member(f"__{_special}__")(_old_operator(_OLD[_name], _OLD[_name], scales=True))
 for _name, _function in {"pow": e.power, "mod": _old_mod, "floordiv": _old_floor_divide}.items():
-    old_member(f"__{_name}__")(_with_number(_function, _OLD[_name]))
+    old_member(f"__{_name}__")(_old_operator(_OLD[_name], _function))
 
 
 def _old_compare(symbol: str, x: Tensor, y: Tensor) -> Tensor:
     """Only `y` is broadcast. For a larger `y` the kernel overruns its result, which counts as failing."""
-    require(derive(max, x.rank, y.rank) == x.rank if _both_ranked(x, y) else True, "y has more axes than x")
     result = e.compare(symbol, x, y)
-    if _both_ranked(x, y):
+    if isinstance(x.rank, int) and isinstance(y.rank, int):
         handles.merge(result.shape, x.shape)
     return result
-
-
-def _both_ranked(x: Tensor, y: Tensor) -> bool:
-    return isinstance(x.rank, int) and isinstance(y.rank, int)
 
 
 def _old_comparison(symbol: str) -> Model:
@@ -179,10 +183,10 @@ def _with_scalar(dtype: str, scalar: int) -> str:
 
 def promote(x: Tensor | Scalar, y: Tensor | Scalar) -> tuple[Tensor, Tensor]:
     if isinstance(x, Tensor) and isinstance(y, Tensor):
-        if derive(str.__eq__, x.dtype, y.dtype) is True or x.dtype == y.dtype:
+        if x.dtype == y.dtype:
             return x, y
         if (x.rank == 0) == (y.rank == 0):
-            dtype = derive(_promoted, x.dtype, y.dtype)
+            dtype = derive(by_category if x.rank == 0 else _promoted, x.dtype, y.dtype)
         else:
             dtype = derive(
                 _promoted_with_rank_zero, *((y.dtype, x.dtype) if x.rank == 0 else (x.dtype, y.dtype))
@@ -211,17 +215,15 @@ def _operator(function: Binary) -> Model:
 
 
 def _true_divide(x: Tensor, y: Tensor) -> Tensor:
-    return e.divide(as_float(x), as_float(y))
+    return _divide(as_float(x), as_float(y))
 
 
 _NEW: dict[tuple[str, str], Binary] = {
-    ("add", "__add__"): e.add,
-    ("subtract", "__sub__"): e.subtract,
-    ("multiply", "__mul__"): e.multiply,
-    ("floor_divide", "__floordiv__"): e.floor_divide,
+    ("add", "__add__"): _add,
+    ("subtract", "__sub__"): _subtract,
+    ("multiply", "__mul__"): _multiply,
+    ("floor_divide", ""): e.floor_divide,
     ("mod remainder floor_mod", "__mod__"): partial(e.binary, "FloorMod"),
-    ("maximum", ""): e.maximum,
-    ("minimum", ""): e.minimum,
     ("", "__truediv__"): _true_divide,
     ("", "__pow__"): e.power,
 }
@@ -230,10 +232,31 @@ for (_name, _special), _function in _NEW.items():
     member(_special)(_operator(_function))
 for _symbol, (_name, _special) in _COMPARISONS.items():
     layers(_name)(_old_comparison(_symbol))
-    old_member(_special)(_old_operator(partial(_old_compare, _symbol), scales=False))
+    _function = partial(_old_compare, _symbol)
+    old_member(_special)(_old_operator(_function, _function))
     method(_name)(_function_of_two(partial(e.compare, _symbol)))
     member(_special)(_operator(partial(e.compare, _symbol)))
 layers("elementwise_equal")(_old_comparison("=="))
+
+
+def _extreme(function: Binary) -> Model:
+    def model(x: Tensor, y: Tensor, name: Ignored = None) -> Tensor:
+        """Here a tensor of rank 0 is promoted like any other."""
+        dtype = x.dtype if x.dtype == y.dtype else derive(_promoted, x.dtype, y.dtype)
+        return function(e.cast(x, dtype), e.cast(y, dtype))
+
+    return model
+
+
+method("maximum")(_extreme(e.maximum))
+method("minimum")(_extreme(e.minimum))
+
+
+@member("__floordiv__")
+def floor_division(x: Operand, y: Operand) -> Tensor:
+    """This operator alone gives a number on its right the shape [1]."""
+    result = e.floor_divide(*promote(x, y))
+    return result if isinstance(y, Tensor) else boxed(result)
 
 
 @method("divide")
@@ -312,7 +335,7 @@ def sums(input: OneOrMore) -> Tensor:
 def addcmul(
     input: Tensor, tensor1: Tensor, tensor2: Tensor, value: Number = 1.0, *, name: Ignored = None
 ) -> Tensor:
-    return e.add(numeric(input), affine(e.multiply(tensor1, tensor2), value))
+    return _add(numeric(input), affine(_multiply(tensor1, tensor2), value))
 
 
 @top("where")

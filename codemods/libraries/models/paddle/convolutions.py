@@ -96,7 +96,7 @@ def _convolutions(count: int) -> None:
         param_attr: Value = None,
         bias_attr: Value = None,
         use_cudnn: Ignored = True,
-        act: Text | None = None,
+        act: Value = None,
         dtype: Dtype = "float32",
     ) -> Layer:
         window, groups = (filter_size, stride, padding, dilation), 1 if groups is None else groups
@@ -116,7 +116,7 @@ def _convolutions(count: int) -> None:
         param_attr: Value = None,
         bias_attr: Value = None,
         use_cudnn: Ignored = True,
-        act: Text | None = None,
+        act: Value = None,
         name: Ignored = None,
         data_format: Text = first,
     ) -> Tensor:
@@ -155,7 +155,7 @@ def _convolutions(count: int) -> None:
         param_attr: Value = None,
         bias_attr: Value = None,
         use_cudnn: Ignored = True,
-        act: Text | None = None,
+        act: Value = None,
         dtype: Dtype = "float32",
     ) -> Layer:
         window, groups = (filter_size, stride, padding, dilation), 1 if groups is None else groups
@@ -184,7 +184,7 @@ def _convolutions(count: int) -> None:
         param_attr: Value = None,
         bias_attr: Value = None,
         use_cudnn: Ignored = True,
-        act: Text | None = None,
+        act: Value = None,
         name: Ignored = None,
         data_format: Text = first,
     ) -> Tensor:

@@ -1,18 +1,21 @@
 """Constants, ranges, random numbers, one-hot vectors and a program's inputs."""
 
+from collections.abc import Sequence
+
 from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.models.common import converted, new_weights
 from codemods.libraries.models.paddle.support import INDICES, fluid, functional, layers, ranked, top
-from codemods.libraries.parameters import Dtype, Ignored, Int, Number, Shape
+from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Number, Shape
 from codemods.shapes import dimensions, handles
-from codemods.shapes.context import narrow
+from codemods.shapes.context import among, narrow
 from codemods.shapes.dimensions import Dim, DimensionHandle
-from codemods.shapes.dtypes import DType
+from codemods.shapes.dtypes import FLOATS, DType
 from codemods.shapes.graph import build
 from codemods.shapes.handles import ShapeHandle, make_shape
 from codemods.shapes.ops import creation, neural, reshaping
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.terms import term
-from codemods.shapes.values import Tensor
+from codemods.shapes.values import Many, Tensor, Value, term_of
 
 
 def _or_float(dtype: DType | None) -> DType:
@@ -95,6 +98,26 @@ def assign(x: Tensor) -> Tensor:
 @layers("assign")
 def old_assign(input: Tensor) -> Tensor:
     return input
+
+
+@top("to_tensor")
+def to_tensor(data: Value, dtype: Dtype | None = None) -> Tensor:
+    if not isinstance(data, Tensor | int | float):
+        raise Unmodelled
+    x = data if isinstance(data, Tensor) else converted(data, ("bool", "int64", "float32"))
+    return x if dtype is None else e.cast(x, dtype)
+
+
+@top("is_floating_point")
+def is_floating_point(x: Tensor) -> bool:
+    return among(x.dtype, FLOATS)
+
+
+@layers("array_write")
+@top("tensor.array_write")
+def array_write(x: Tensor, i: Tensor) -> Many:
+    """A new tensor array, which functions take as they take a list."""
+    return Many(term("tensor array", x.term, i.term), x)
 
 
 @layers("shape")
@@ -183,7 +206,12 @@ def uniform(
     return creation.random("Uniform", shape, _or_float(dtype), *bounds, seed)
 
 
-layers("uniform_random")(uniform)
+@layers("uniform_random")
+def uniform_random(
+    shape: Shape, dtype: Dtype = "float32", min: Number = -1.0, max: Number = 1.0, seed: Int = 0
+) -> Tensor:
+    """Whatever dtype is asked for, the kernel gives float32."""
+    return uniform(shape, "float32", min, max, seed)
 
 
 @top("rand")
@@ -270,3 +298,51 @@ def sequence_mask(
 ) -> Tensor:
     length = dimensions.natural(term("longest", x.term)) if maxlen is None else maxlen
     return e.cast(build("SequenceMask", [x], "bool", _masked, length), dtype)
+
+
+def _declared(name: Value, sizes: Sequence[Value] | None, dtype: DType) -> Tensor:
+    """An input of a static graph. What is fed decides the sizes that are not given."""
+    key = term("fed", term_of(name))
+    if sizes is None:
+        return Tensor(key, handles.unknown_shape(key), dtype, "Data", storage=key)
+    dims = [n if isinstance(n, int) and n > 0 else dimensions.size(key, axis) for axis, n in enumerate(sizes)]
+    return Tensor(key, make_shape(dims), dtype, "Data", storage=key)
+
+
+@fluid("data")
+@top("static.data")
+def data(name: Value, shape: Value, dtype: Dtype = "float32", lod_level: Ignored = 0) -> Tensor:
+    sizes = shape if isinstance(shape, list | tuple) else None
+    declared = [None if isinstance(n, int) and n < 0 else n for n in sizes] if sizes else shape
+    return _declared((name, declared, dtype), sizes, dtype)
+
+
+@layers("data")
+def old_data(
+    name: Value,
+    shape: Value,
+    append_batch_size: Flag = True,
+    dtype: Dtype = "float32",
+    lod_level: Ignored = 0,
+) -> Tensor:
+    """A batch axis is put in front, unless some size is left open."""
+    sizes = shape if isinstance(shape, list | tuple) else [shape]
+    if not append_batch_size or any(n is None or (isinstance(n, int) and n < 0) for n in sizes):
+        return data(name, shape, dtype)
+    if all(isinstance(n, int) for n in sizes):
+        return data(name, [None, *sizes], dtype)
+    return _declared(("perhaps batched", name, shape, dtype), None, dtype)
+
+
+@layers("create_parameter")
+@top("create_parameter")
+def create_parameter(
+    shape: Shape,
+    dtype: Dtype,
+    name: Value = None,
+    attr: Value = None,
+    is_bias: Value = False,
+    default_initializer: Value = None,
+) -> Tensor:
+    key = new_weights("parameter", shape, dtype, name, attr, is_bias, default_initializer)
+    return Tensor(key, shape, dtype, "Weight", storage=key)

@@ -30,7 +30,8 @@ def per_axis(value: Value, count: int) -> tuple[Dim, ...]:
 
 def padding_of(value: Value, count: int) -> images.Padding:
     if isinstance(value, str):
-        return {"SAME": "same", "VALID": [(0, 0)] * count}[value.upper()]
+        require(value.upper() in ("SAME", "VALID"), f"there is no padding {value!r}")
+        return "same" if value.upper() == "SAME" else [(0, 0)] * count
     if isinstance(value, list | tuple) and len(value) == 2 * count:
         widths = per_axis(value, 2 * count)
         return list(zip(widths[::2], widths[1::2], strict=True))

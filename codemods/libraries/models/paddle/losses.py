@@ -2,6 +2,7 @@
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.models.paddle.activations import affine, log_softmax, softmax
+from codemods.libraries.models.paddle.arithmetic import broadcast
 from codemods.libraries.models.paddle.reductions import reduce
 from codemods.libraries.models.paddle.support import boxed, floating, functional, layers, ranked, shared, top
 from codemods.libraries.parameters import Flag, Ignored, Int, Number, Text
@@ -118,7 +119,7 @@ def margin_rank_loss(
 @layers("square_error_cost")
 @functional("square_error_cost")
 def square_error_cost(input: Tensor, label: Tensor) -> Tensor:
-    return e.square(e.subtract(floating(input), label))
+    return e.square(broadcast(e.subtract, floating(input), label))
 
 
 @functional("mse_loss")

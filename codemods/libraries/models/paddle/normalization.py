@@ -43,7 +43,7 @@ def _channel_axis(layout: str) -> int:
 def _batch_norm_layer(is_old: bool) -> Model:
     def model(
         num_channels: Int,
-        act: Text | None = None,
+        act: Value = None,
         is_test: Flag = False,
         momentum: Number = 0.9,
         epsilon: Number = 1e-5,
@@ -75,7 +75,7 @@ _new_batch_norm = top("nn.BatchNorm")(_batch_norm_layer(is_old=False))
 @layers("batch_norm")
 def batch_norm(
     input: Tensor,
-    act: Text | None = None,
+    act: Value = None,
     is_test: Flag = False,
     momentum: Number = 0.9,
     epsilon: Number = 1e-5,
@@ -126,7 +126,7 @@ def old_layer_norm_layer(
     epsilon: Number = 1e-5,
     param_attr: Value = None,
     bias_attr: Value = None,
-    act: Text | None = None,
+    act: Value = None,
     dtype: Dtype = "float32",
 ) -> Layer:
     return _layer_norm(normalized_shape, epsilon, scale and param_attr, shift and bias_attr, dtype, act)
@@ -141,7 +141,7 @@ def layer_norm(
     epsilon: Number = 1e-5,
     param_attr: Value = None,
     bias_attr: Value = None,
-    act: Text | None = None,
+    act: Value = None,
     name: Ignored = None,
 ) -> Tensor:
     shape = ranked(floating(input), begin_norm_axis.__index__() + 1).dims[begin_norm_axis:]
@@ -179,11 +179,12 @@ def old_group_norm_layer(
     epsilon: Number = 1e-5,
     param_attr: Value = None,
     bias_attr: Value = None,
-    act: Text | None = None,
+    act: Value = None,
     data_layout: Text = "NCHW",
     dtype: Dtype = "float32",
 ) -> Layer:
-    return _group_norm(groups, channels, data_layout, dtype, epsilon, param_attr, bias_attr, act=act)
+    attrs = (False if attr is None else attr for attr in (param_attr, bias_attr))  # no weights by default
+    return _group_norm(groups, channels, data_layout, dtype, epsilon, *attrs, act=act)
 
 
 @layers("group_norm")
@@ -193,13 +194,13 @@ def group_norm(
     epsilon: Number = 1e-5,
     param_attr: Value = None,
     bias_attr: Value = None,
-    act: Text | None = None,
+    act: Value = None,
     data_layout: Text = "NCHW",
     name: Ignored = None,
 ) -> Tensor:
     channels = handles.dim_at(floating(input).shape, _channel_axis(data_layout))
-    options = (epsilon, param_attr, bias_attr, act, data_layout, input.dtype)
-    return applied(old_group_norm_layer(channels, groups, *options), input)
+    options = (input.dtype, epsilon, param_attr, bias_attr)
+    return applied(_group_norm(groups, channels, data_layout, *options, act=act), input)
 
 
 @top("nn.InstanceNorm2D")
@@ -263,7 +264,9 @@ def pool_layer(
     border = (False, True) if global_pooling else (ceil_mode, exclusive or pool_type == "max")
 
     def forward(x: Tensor) -> Tensor:
-        return old_pooled(image(x, 2), *window, global_pooling, *border, "NCHW")
+        return old_pooled(
+            image(x, 2), pool_size, pool_type, pool_stride, pool_padding, global_pooling, *border, "NCHW"
+        )
 
     return layer("Pool2D", forward, *window, global_pooling, *border)
 

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from codemods.libraries.library import Model
+from codemods.libraries.models.paddle.arithmetic import broadcast
 from codemods.libraries.models.paddle.support import (
     boxed,
     floating,
     functional,
+    is_scalar_axis,
     layers,
     method,
     numeric,
@@ -25,9 +27,18 @@ from codemods.shapes.ops import elementwise as e
 from codemods.shapes.values import Symbolic, Tensor
 
 
+def _widened(dtype: str) -> str:
+    return dtype if dtype in INEXACT else "int64"
+
+
 def reduce(op: str, x: Tensor, axes: Sequence[Dim] | None, keepdims: bool) -> Tensor:
-    """In both versions, an empty list means every axis."""
-    return reductions.reduce(op, x, axes if isinstance(axes, Symbolic) or axes else None, keepdims)
+    """An empty list means every axis. So does the axis 0 or -1 of a tensor of rank 0."""
+    if not isinstance(axes, Symbolic) and (not axes or is_scalar_axis(x, axes[0])):
+        axes = None
+    if op != "Sum":
+        return reductions.reduce(op, x, axes, keepdims)
+    # A sum of integers wraps around, so it is the widened sum, cast back.
+    return e.cast(reductions.reduce(op, e.cast(x, derive(_widened, x.dtype)), axes, keepdims), x.dtype)
 
 
 def _boolean(x: Tensor) -> Tensor:
@@ -58,10 +69,6 @@ for _op in ("All", "Any"):
     layers(f"reduce_{_op.lower()}")(_old_reduction(_op, _boolean))
     method(_op.lower())(_reduction(_op, "bool"))
 method("logsumexp")(_reduction("LogSumExp"))
-
-
-def _widened(dtype: str) -> str:
-    return dtype if dtype in INEXACT else "int64"
 
 
 @method("sum")
@@ -274,15 +281,15 @@ def _squares(x: Tensor, axis: Dim) -> Tensor:
 def l2_normalize(x: Tensor, axis: Int, epsilon: Number = 1e-12, name: Ignored = None) -> Tensor:
     is_safe = isinstance(axis, int) and axis in (0, -1)
     squares = _squares(floating(x), axis if is_safe or x.rank != 1 else 0)
-    return e.divide(x, e.sqrt(e.add(squares, e.like(epsilon, x))))
+    return broadcast(e.divide, x, e.sqrt(e.add(squares, e.like(epsilon, x))))
 
 
 @functional("normalize")
 def normalize(
     x: Tensor, p: Number = 2, axis: Int = 1, epsilon: Number = 1e-12, *, name: Ignored = None
 ) -> Tensor:
-    norm = e.sqrt(_squares(x, axis)) if p == 2 else reductions.reduce("Norm", x, (axis,), True, p)
-    return e.divide(x, e.maximum(norm, e.like(epsilon, x)))
+    norm = e.sqrt(_squares(ranked(x), axis)) if p == 2 else reductions.reduce("Norm", x, (axis,), True, p)
+    return broadcast(e.divide, x, e.maximum(norm, e.like(epsilon, x)))
 
 
 @layers("clip_by_norm")

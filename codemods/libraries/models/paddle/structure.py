@@ -18,7 +18,6 @@ from codemods.libraries.parameters import (
     OneOrMore,
     Shape,
     Tensors,
-    Text,
 )
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import require
@@ -40,7 +39,7 @@ def reshape(x: Tensor, shape: Shape, name: Ignored = None) -> Tensor:
 
 @layers("reshape")
 def old_reshape(
-    x: Tensor, shape: Shape, *, act: Text | None = None, inplace: Ignored = False, name: Ignored = None
+    x: Tensor, shape: Shape, *, act: Value = None, inplace: Ignored = False, name: Ignored = None
 ) -> Tensor:
     return activated(reshape(x, handles.with_rank_at_least(shape, 1)), act)
 

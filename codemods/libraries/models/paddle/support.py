@@ -7,7 +7,8 @@ from typing import Literal, ParamSpec
 from codemods.libraries.library import M
 from codemods.libraries.models.paddle import LIBRARY, NEW, OLD
 from codemods.shapes import handles
-from codemods.shapes.context import Undetermined, current, narrow, require, truth
+from codemods.shapes.context import Undetermined, current, narrow, options, require, truth
+from codemods.shapes.dimensions import Dim
 from codemods.shapes.dtypes import FLOATS
 from codemods.shapes.ops.reshaping import at_least_rank
 from codemods.shapes.terms import term
@@ -49,6 +50,10 @@ def numeric(x: Tensor) -> Tensor:
 def ranked(x: Tensor, least: int = 1) -> Tensor:
     handles.with_rank_at_least(x.shape, least)
     return x
+
+
+def is_scalar_axis(x: Tensor, axis: Dim) -> bool:
+    return options(x.rank) == {0} and axis in (0, -1)
 
 
 def boxed(x: Tensor) -> Tensor:

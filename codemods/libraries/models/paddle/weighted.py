@@ -17,7 +17,7 @@ from codemods.libraries.models.paddle.support import (
     ranked,
     top,
 )
-from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Ints, Text
+from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Ints
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import narrow
 from codemods.shapes.dimensions import Dim
@@ -61,7 +61,7 @@ def old_linear_layer(
     output_dim: Int,
     param_attr: Value = None,
     bias_attr: Value = None,
-    act: Text | None = None,
+    act: Value = None,
     dtype: Dtype = "float32",
 ) -> Layer:
     return made_layer("Linear", _dense, input_dim, output_dim, dtype, param_attr, bias_attr, act=act)
@@ -91,7 +91,7 @@ def old_fc(
     num_flatten_dims: Int = 1,
     param_attr: Value = None,
     bias_attr: Value = None,
-    act: Text | None = None,
+    act: Value = None,
     name: Ignored = None,
 ) -> Tensor:
     return activated(_fully_connected(input, size, num_flatten_dims, param_attr, bias_attr), act)
@@ -104,7 +104,7 @@ def fc(
     num_flatten_dims: Int = 1,
     weight_attr: Value = None,
     bias_attr: Value = None,
-    activation: Text | None = None,
+    activation: Value = None,
     name: Ignored = None,
 ) -> Tensor:
     result = _fully_connected(x, size, num_flatten_dims, weight_attr, bias_attr)
