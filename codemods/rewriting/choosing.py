@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from codemods.libraries.snapshots import snapshot_versions, version_has
+from codemods.libraries.snapshots import load_snapshot, snapshot_versions
 from codemods.matching.catalog import Stage, lack_in, release
 from codemods.matching.sites import Matcher, Site
 from codemods.rewriting.candidates import Candidate, Proposer
@@ -204,15 +204,17 @@ def _check_versions(stage: Stage, site: Site, candidate: Candidate, name: str, c
     library = stage.library.name
     if stage.target and (lack := lack_in(stage.target, name, call)):
         raise Unfit(f"{library} {stage.target.version} {lack}; see --target")
-    own = site.offer.stage
-    if not (stage.floor and own.library) or candidate.since:
+    own = site.offer.stage.library
+    if not (stage.floor and own) or candidate.since:
         return
-    first = next(iter(snapshot_versions(library)), stage.floor)
-    is_there = version_has(library, max(stage.floor, first, key=release), name)
-    is_recent = bool(own.old and lack_in(own.old, name, call))
-    if is_recent or is_there is False or (is_there is None and own.new and own.new.has(name) and own.old):
-        since = site.offer.rule.since or own.library.new_version
-        if release(stage.floor) < release(since):
+    floor, versions = release(stage.floor), snapshot_versions(library)
+    # The last snapshot at or below the floor speaks for it. Below the first one, nothing more is known.
+    start = max(sum(release(version) <= floor for version in versions) - 1, 0)
+    snapshots = [(version, load_snapshot(library, version)) for version in versions[start:]]
+    having = [version for version, snapshot in snapshots if snapshot and not lack_in(snapshot, name, call)]
+    if having and having[0] != versions[start]:
+        since = min(having[0], site.offer.rule.since or having[0], key=release)
+        if floor < release(since):
             raise Unfit(
                 f"this use of {name} may need {library} {since}, and the project supports {stage.floor}"
             )

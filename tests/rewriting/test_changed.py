@@ -1,0 +1,60 @@
+"""Calls that are valid in both versions and mean different things."""
+
+import pytest
+
+from tests.engine import held, rewritten, run
+
+RULES = """
+library = "tensorflow"
+from = "0.12"
+to = "1.0"
+
+[[rule]]
+id = "concat"
+old = "tensorflow.concat(concat_dim, values)"
+new = ["tensorflow.concat(values, concat_dim)", "tensorflow.concat(values, axis=concat_dim)"]
+changed = true
+unless = "is_list(concat_dim) or is_int(values)"
+surely_old = "is_int(concat_dim) or is_list(values)"
+
+[[rule]]
+id = "quotient"
+old = "a // b"
+new = "tensorflow.truncatediv(a, b)"
+"""
+
+
+def program(code):
+    return f"import tensorflow as tf\ndef f(n, x, xs):\n    return {code}\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("tf.concat(1, xs), tf.concat(xs, 0)", "tf.concat(xs, 1), tf.concat(xs, 0)"),
+        ("tf.concat(n, xs)", "tf.concat(xs, axis=n)"),
+        ("tf.concat(1, xs), tf.concat(xs, axis=n)", "tf.concat(xs, 1), tf.concat(xs, axis=n)"),
+        ("tf.to_int32(x) // 2, n // 2", "tf.truncatediv(tf.to_int32(x), 2), n // 2"),
+    ],
+)
+def test_migrate(before, after):
+    assert rewritten(RULES, program(before)) == program(after)
+
+
+def test_a_file_that_shows_the_new_version_is_held():
+    assert "seems migrated already" in held(RULES, program("tf.concat(n, xs), tf.concat(xs, axis=n)"))
+
+
+def test_a_keyword_that_the_oldest_version_may_lack_is_not_written():
+    rules = 'library = "tensorflow"\nfrom = "1.15"\nto = "2.22"\n[[rule]]\nid = "keep"\n'
+    rules += 'old = "tensorflow.reduce_sum"\nkeywords = { keep_dims = "keepdims" }'
+    source = program("tf.reduce_sum(x, keep_dims=True)")
+    assert "may need tensorflow 1.15" in held(rules, source, migrate=False, floors={"tensorflow": "1.4"})
+    assert "keepdims" in rewritten(rules, source, migrate=False, floors={"tensorflow": "1.15"})
+
+
+def test_fix_takes_only_what_is_surely_old():
+    source = program("tf.concat(1, xs), tf.concat(n, xs), tf.range(n) // 2")
+    result = run(RULES, source, migrate=False)
+    assert len(result.findings) == 1
+    assert result.text == source.replace("(1, xs)", "(xs, 1)")
