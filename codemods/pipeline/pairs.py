@@ -9,6 +9,7 @@ from codemods.errors import SourceError, UsageError
 from codemods.findings import FileError, VerifyReport
 from codemods.libraries.registry import has_models, load_library
 from codemods.pipeline.examiner import internal_error
+from codemods.pipeline.run import _few_collections as few_collections
 from codemods.pipeline.workers import available_cores, map_items
 from codemods.reporting.progress import progress
 from codemods.rulebook.rules import Library, RuleFile
@@ -29,6 +30,7 @@ class Comparison:
     assume_float: bool = False
     shapes: Mapping[str, str] = field(default_factory=dict)
     keep_graphs: bool = True
+    edited_only: bool = False
 
     def of_trees(self, old: ast.Module, new: ast.Module, path: str) -> list[FunctionResult]:
         library = self.library
@@ -41,6 +43,7 @@ class Comparison:
             library.new_version,
             self.assume_float,
             self.shapes,
+            self.edited_only,
         )
         return [result if self.keep_graphs else _without_idle_graphs(result) for result in results]
 
@@ -112,7 +115,7 @@ def verify_trees(
     places = sorted(files[0].keys() | files[1].keys())
     workers = jobs or min(available_cores(), len(places) // _FILES_A_WORKER)
     outcomes = {}
-    with progress(len(places), "Verifying") as advance:
+    with few_collections(), progress(len(places), "Verifying") as advance:
         for place, outcome in map_items(
             compare, places, workers, lambda at, cause: FileError(new.name(at), cause)
         ):

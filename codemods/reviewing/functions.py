@@ -91,7 +91,9 @@ class _Edited:
         comments = ignore_comments(self.source.text)
         ignored = {self.source.line_of(offset) for offset, rules in comments if names_rule(rules, RULE)}
         for library in libraries:
-            for found in Comparison(library, assume_float).of_trees(old, new, document.path):
+            for found in Comparison(library, assume_float, edited_only=True).of_trees(
+                old, new, document.path
+            ):
                 line = 1 if found.name == MODULE else to_source[found.line]
                 result = replace(found, line=line, judgement=self._own(found.judgement, to_source))
                 spans = self._spans_of(result)

@@ -40,8 +40,8 @@ def gathered(op: str, *terms: Term) -> Term:
     return term(op, *ordered(part for part in parts if isinstance(part, Term)))
 
 
-def reachable(*roots: Term) -> set[Term]:
-    """The roots and every term below them."""
+def reachable(*roots: Term, stop: tuple[str, ...] = ()) -> set[Term]:
+    """The roots and every term below them, but not below the ops in `stop`."""
     seen: set[Term] = set()
     stack: list[object] = list(roots)
     while stack:
@@ -49,7 +49,7 @@ def reachable(*roots: Term) -> set[Term]:
         if isinstance(item, Term):
             if item not in seen:
                 seen.add(item)
-                if item.op != "table":
+                if item.op != "table" and item.op not in stop:
                     stack.extend(item.args)
         elif isinstance(item, tuple):
             stack.extend(item)

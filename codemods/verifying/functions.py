@@ -24,6 +24,7 @@ _STEPS_A_RUN = 6_000
 _STEPS_A_STAGE = 60_000
 _STEPS_A_GLANCE = 800  # with opaque calls, a longer search seldom finds more
 _ROUNDS = 80
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _UNCHANGED = Judgement(Verdict.EQUIVALENT, "both make the same calls to the same ops")
 
 
@@ -130,6 +131,21 @@ class _Modules:
         self._spread_doubt()
         return {name: self.judgements[name] for name in names}
 
+    def edited(self, names: list[str]) -> list[str]:
+        def code(side: _Side, name: str) -> list[str]:
+            host = side.hosts[name][0] if name in side.hosts else None
+            parts = host.body if isinstance(host, ast.Module) else [host] if host else []
+            return [ast.dump(part) for part in parts if name != MODULE or not isinstance(part, _DEFINITIONS)]
+
+        chosen = [name for name in names if code(self.sides[0], name) != code(self.sides[1], name)]
+        for user in chosen:
+            hosts = [(side, side.hosts[user][0]) for side in self.sides if user in side.hosts]
+            self.uses[user] = {
+                u for s, host in hosts for u in outline(s.module, self.versions, s.api, host).uses
+            }
+            chosen += [name for name in names if name not in chosen and self._uses(user, name)]
+        return [name for name in names if name in chosen]
+
     def _is_unchanged(self, name: str) -> bool:
         """Judge what needs no lifting, and say whether the function is the same in both."""
         old, new = self.sides
@@ -188,12 +204,17 @@ def verify_modules(
     new_version: str | None,
     assume_float: bool = False,
     shapes: Mapping[str, str] | None = None,
+    edited_only: bool = False,
 ) -> list[FunctionResult]:
-    """A verdict for each function and method, matched by qualified name, and for the module's own code."""
+    """A verdict for each function and method, matched by qualified name, and for the module's own code.
+
+    `edited_only` keeps to the functions whose code differs, and those that they use.
+    """
     versions = load_versions(library, old_version, new_version, assume_float)
     sides = [_Side(old_tree, versions.old), _Side(new_tree, versions.new)]
     has_code = _has_code(old_tree) or _has_code(new_tree)
     names = [name for name in sides[1].hosts | sides[0].hosts if has_code or name != MODULE]
     lines = {name: node.lineno for name, (node, _) in sides[1].module.functions.items()}
-    judgements = _Modules(sides, versions, shapes or {}).judge(names)
+    modules = _Modules(sides, versions, shapes or {})
+    judgements = modules.judge(modules.edited(names) if edited_only else names)
     return [FunctionResult(path, name, lines.get(name, 1), found) for name, found in judgements.items()]

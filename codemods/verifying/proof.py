@@ -164,7 +164,7 @@ def _concluded(proof: Proof, succeeded: bool) -> Proof:
 
 
 def _is_hopeless(wanted: Term, given: Term | None) -> bool:
-    """No case helps where the new side always raises, an op has no model, or a changed operator is unapplied."""
+    """No case helps if the new side always raises, an op has no model, or a changed operator is unapplied."""
     if given is None:
         return True
     terms = reachable(wanted, given)

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from inspect import Parameter, signature
+from typing import NamedTuple
 
 from codemods.libraries.registry import Api, has_models
 from codemods.shapes.context import InferenceContext, ShapeError, current
@@ -31,7 +32,16 @@ _STEPS = 2_000
 _MOST_VISITS = 24
 _ROUNDS = 30
 _ONE_OBJECT = Judgement(Verdict.EQUIVALENT, "both names are one op")
-_general_proofs: dict[Hashable, Judgement | None] = {}
+
+
+class _General(NamedTuple):
+    """The outcome for any operands. Facts cannot make up for a missing model."""
+
+    judgement: Judgement | None
+    lacks_model: bool
+
+
+_general_proofs: dict[Hashable, _General] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,14 +79,18 @@ class SiteVerifier:
         if isinstance(old, ast.Name) and isinstance(new, ast.Name) and self._versions.old.model(old.id):
             return self._as_functions(site, old, new)
         trial = self._trial(site, old, new)
-        needs_facts = _applies_python(trial)
-        if not needs_facts and (general := self._in_general(trial)):
-            return general
+        general = self._in_general(trial)
+        if general.lacks_model or (general.judgement and not _applies_python(trial)):
+            return general.judgement
         local = self._surroundings.facts(host := self._surroundings.host(site))
         proof = self._from_facts(trial, [local], same_values)
-        if proof is None:
-            return self._in_general(trial)
-        if not proof.holds:
+        if proof is None or local is None:
+            return general.judgement
+        if (
+            not proof.holds
+            and old is not new
+            and any(key.op == "parameter" for key in _feeding(trial, local))
+        ):
             proof = self._from_facts(trial, self._surroundings.from_callers(host), same_values) or proof
         return judging.equivalent(proof.first) if proof.holds and proof.first else None
 
@@ -90,11 +104,11 @@ class SiteVerifier:
             return self._from_facts(trial, [facts], goal) or self._for_any_operands(trial, goal)
 
         proof, hidden = proof_of(same_values), None
-        if facts and (rows := _rows(trial, facts)):
-            with facts.context.active():
-                feeding = reachable(*(term_of(visit.value) for row in rows for visit in row.values()))
+        if facts and _rows(trial, facts) and not self._in_general(trial).lacks_model:
+            feeding = _feeding(trial, facts)
             hidden = [facts.run.labels[key] for key in ordered(feeding) if key in facts.run.labels]
-            if proof.first and (found := self._witness(trial, facts, feeding, proof.first.roles)):
+            rounds = 1 if hidden else _ROUNDS
+            if proof.first and (found := self._witness(trial, facts, feeding, proof.first.roles, rounds)):
                 return judging.different(found)
         return judging.unproved(proof, lambda: proof_of(same_types).holds, hidden)
 
@@ -158,11 +172,18 @@ class SiteVerifier:
             }
         return self._prove(trial, values, context, goal)
 
-    def _in_general(self, trial: _Trial) -> Judgement | None:
+    def _in_general(self, trial: _Trial) -> _General:
         key = (self._versions, trial.form)
         if key not in _general_proofs:
             proof = self._for_any_operands(trial, same_values)
-            _general_proofs[key] = judging.equivalent(proof.first) if proof.holds and proof.first else None
+            first = proof.first
+            sides = [first.old, first.new] if first else []
+            names = [name for side in sides if side for name in side.run.unmodelled]
+            lacks_model = any(
+                not (self._versions.old.model(name) or self._versions.new.model(name)) for name in names
+            )
+            judgement = judging.equivalent(first) if proof.holds and first else None
+            _general_proofs[key] = _General(judgement, lacks_model and not judgement)
         return _general_proofs[key]
 
     def _from_facts(self, trial: _Trial, runs: Sequence[Facts | None], goal: Goal) -> Proof | None:
@@ -183,7 +204,7 @@ class SiteVerifier:
         return proof
 
     def _witness(
-        self, trial: _Trial, facts: Facts, feeding: set[Term], roles: dict[Term, frozenset[str]]
+        self, trial: _Trial, facts: Facts, feeding: set[Term], roles: dict[Term, frozenset[str]], rounds: int
     ) -> Found | None:
         """Search over the function's parameters, running it up to the site and then both expressions."""
         surroundings = self._surroundings
@@ -207,7 +228,7 @@ class SiteVerifier:
         known = facts.context.rerun()
         known.roles = roles
         old, new = program(trial.old, self._versions.old), program(trial.new, self._versions.new)
-        return Search(old, new, known, self._versions.context, parameters).run(_ROUNDS, thorough=True)
+        return Search(old, new, known, self._versions.context, parameters).run(rounds, thorough=True)
 
     def _as_functions(self, site: ast.AST, old: ast.Name, new: ast.Name) -> Judgement | None:
         """A function that is passed on may be called in any way, so each way must be proved."""
@@ -221,7 +242,9 @@ class SiteVerifier:
             calls = [ast.Call(function, arguments, named) for function in (old, new)]
             form = (old.id, new.id, positional, keywords)
             if not (
-                judgement := self._in_general(_Trial(site, calls[0], calls[1], list(values.values()), form))
+                judgement := self._in_general(
+                    _Trial(site, calls[0], calls[1], list(values.values()), form)
+                ).judgement
             ):
                 return None
         return judgement
@@ -295,6 +318,13 @@ def _rows(trial: _Trial, facts: Facts) -> list[dict[ast.expr, Visit]]:
         return []
     nodes = trial.operands or [ast.Constant(None)]
     return [dict(zip(nodes, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _feeding(trial: _Trial, facts: Facts) -> set[Term]:
+    """The terms that the operands are made from, without the side effects that merely came before."""
+    with facts.context.active():
+        operands = [term_of(visit.value) for row in _rows(trial, facts) for visit in row.values()]
+    return reachable(*operands, stop=("effect",))
 
 
 def _in_its_place(operands: Sequence[Value], mutable: bool) -> Goal:

@@ -83,6 +83,10 @@ def _leaves_differ(old: Value, new: Value) -> bool:
     return any(dimensions.equal(a, b) is False for a, b in zip(left or (), right or (), strict=False))
 
 
+def _is_unsure(tried: Attempt) -> bool:
+    return tried.old.run.may_reject_inputs or tried.old.run.caller.undetermined
+
+
 class Search:
     """`parameters` are the unknowns to find values for; `known` has seen the old code use them."""
 
@@ -112,7 +116,7 @@ class Search:
                     found, inputs = (found, inputs) if found else (tried, candidate)
                 elif tried:
                     agreed = True
-            goes_on = found is None or thorough or found.old.run.may_reject_inputs
+            goes_on = found is None or thorough or _is_unsure(found)
             if (
                 self._is_spent
                 or (number == _PATIENCE and not self.valid)
@@ -121,7 +125,7 @@ class Search:
             ):
                 break
         # A call without a model may reject these very inputs: then only a difference on all inputs counts.
-        if found is None or (found.old.run.may_reject_inputs and (agreed or (self._is_spent and found.new))):
+        if found is None or (_is_unsure(found) and (agreed or (self._is_spent and found.new))):
             return None
         found, inputs = self._smallest(found, inputs)
         with found.context.active():

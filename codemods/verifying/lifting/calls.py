@@ -33,7 +33,8 @@ from codemods.verifying.lifting.operators import forced, unmodelled_member, writ
 from codemods.verifying.versions import refuses
 
 SPREAD = "*"  # starts the keyword that carries arguments of unknown number
-_DEEPEST = 4
+_DEEPEST, _DEEPEST_FOR_FACTS = 4, 2
+_MOST_FOR_FACTS = 12
 _MOST_STATEMENTS = 20  # a longer helper has a verdict of its own, on which its callers' then depend
 
 
@@ -155,11 +156,14 @@ def _may_reshape(run: Machine, callee: Value) -> None:
 
 def _can_follow(run: Machine, function: Function) -> bool:
     node = function.node
-    if node in run.stack or len(run.stack) > _DEEPEST or isinstance(node, ast.AsyncFunctionDef):
+    deepest, most = (
+        (_DEEPEST, _MOST_STATEMENTS) if run.visits is None else (_DEEPEST_FOR_FACTS, _MOST_FOR_FACTS)
+    )
+    if node in run.stack or len(run.stack) > deepest or isinstance(node, ast.AsyncFunctionDef):
         return False
-    body = list(islice(statements(node, into_definitions=False), _MOST_STATEMENTS + 1))
+    body = list(islice(statements(node, into_definitions=False), most + 1))
     yields = any(isinstance(getattr(part, "value", None), ast.Yield | ast.YieldFrom) for part in body)
-    return len(body) <= _MOST_STATEMENTS and not yields
+    return len(body) <= most and not yields
 
 
 def defaults_of(node: ast.arguments) -> dict[str, ast.expr]:
