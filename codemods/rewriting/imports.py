@@ -32,6 +32,8 @@ class ImportPlan:
         for imported, outcome in self.findings.items():
             if clause := self._rebinding(imported, outcome):
                 self.speller.rebound[imported.alias] = clause
+            elif self._may_go(imported):
+                self.speller.leaving.add(imported.alias)
 
     def dependents(self, imported: Import) -> list[Outcome]:
         """The written sites that reached their old names through an import."""

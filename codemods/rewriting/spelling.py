@@ -64,10 +64,12 @@ class Needs:
 
 
 class Speller:
-    """`doomed` are imports that should go; `rebound` are those of them that get a new source instead."""
+    """`doomed` are imports that should go. Those in `leaving` will; those in `rebound` get a new source."""
 
     def __init__(self, program: Program, doomed: set[ast.AST]) -> None:
         self.rebound: dict[ast.AST, Clause] = {}
+        self.leaving: set[ast.AST] = set()
+        self._at_top: dict[Clause, Addition] = {}
         self._program = program
         self._scopes = program.scopes
         self._doomed = doomed
@@ -144,8 +146,9 @@ class Speller:
                     needs.aliases.update(aliases)
                     self._load(route, meaning, site, scope, needs)
                     return text + route.removeprefix(meaning)
-        clause, route = next(each for each in self._new_clauses(routes, site) if self.claim(each[0]))
-        needs.additions.add(Addition(clause, self._anchor(site, scope, clause)))
+        clauses = self._new_clauses(routes, site)
+        clause, route = next(each for each in clauses if self._inherits(each[0], site) or self.claim(each[0]))
+        self._add(clause, site, scope, needs)
         self._load(route, clause.name if clause.module is None else clause.meaning, site, scope, needs)
         return clause.variable + route.removeprefix(clause.meaning)
 
@@ -248,7 +251,11 @@ class Speller:
             return snapshot.module_to_import(name)
         if is_standard(name):
             return _standard_module(name)
-        module = name if site.offer.name in self._modules else name.rpartition(".")[0]
+        old = site.offer.name
+        module = name if old in self._modules else name.rpartition(".")[0]
+        for part in site.offer.rest:
+            if (old := f"{old}.{part}") in self._modules:
+                module += f".{part}"
         while _has_class(module):
             module = module.rpartition(".")[0]
         return module or name
@@ -277,7 +284,25 @@ class Speller:
                 return
         clause, spare = Clause(None, module), "_" + module.replace(".", "_")
         clause = clause if self.claim(clause) else Clause(None, module, spare)
-        needs.additions.add(Addition(clause, self._anchor(site, scope, clause)))
+        self._add(clause, site, scope, needs)
+
+    def _add(self, clause: Clause, site: Site, scope: Scope, needs: Needs) -> None:
+        """Import a name, unless another site has had it imported at the top level before this one."""
+        addition = self._at_top.get(clause)
+        if addition is None or addition.anchor.lineno > getattr(site.node, "lineno", 0):
+            addition = Addition(clause, self._anchor(site, scope, clause))
+            if self._scopes.parent(addition.anchor) is self._program.tree:
+                self._at_top[clause] = addition
+        needs.additions.add(addition)
+
+    def _inherits(self, clause: Clause, site: Site) -> bool:
+        """Whether a new import can take over the variable of the site's own import, which it replaces."""
+        bindings = self._scopes.lookup(clause.variable, self._scopes.scope_of(site.node))
+        if not (site.reference and len(bindings) == 1 and list(site.reference.bindings) == list(bindings)):
+            return False
+        if bindings[0].target not in self.leaving or hasattr(builtins, clause.variable):
+            return False
+        return self._claimed.setdefault(clause.variable, clause.meaning) == clause.meaning
 
     def _anchor(self, site: Site, scope: Scope, clause: Clause) -> ast.stmt:
         """The statement beside which a new import runs whenever the site's own import does."""

@@ -8,6 +8,7 @@ RULES = """
 imports = ["from other import ops"]
 rule = [
     { id = "flat", old = "lib.flat(a)", new = "lib.deep(a).ravel()" },
+    { id = "conv", old = "lib.old.Conv(n)", new = "lib.nn.Conv(size=n)" },
     { id = "strings", old = "lib.six.strings", new = "(str, bytes)" },
     { id = "stuck", old = "lib.legacy.stuck" },
 ]
@@ -77,6 +78,15 @@ rule = [
         ("from lib.legacy import f, g\nf(g)", "from lib.modern import f, g\nf(g)"),
         ("from lib.legacy import *", "from lib.modern import *"),
         ("import lib.legacy\nlib.legacy.f()", "import lib.modern\nlib.modern.f()"),
+        ("from lib.old import Conv\nConv(1)", "from lib.nn import Conv\nConv(size=1)"),
+        (
+            "import oldlib\nimport oldlib.a\noldlib.f(oldlib.a.g)",
+            "import newlib\nimport newlib.a\nnewlib.f(newlib.a.g)",
+        ),
+        (
+            "from lib import backend as A\nfrom lib import backend as B\nA.mean(B.mean(x))",
+            "from other import ops\nops.mean(ops.mean(x))",
+        ),
         ("import oldlib\noldlib.f()", "import newlib\nnewlib.f()"),
         ("import oldlib as o, os\no.f()", "import newlib as o, os\no.f()"),
         ("import lib\np = lib.product\np(x)", "import lib\np = lib.prod\np(x)"),
