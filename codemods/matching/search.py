@@ -148,7 +148,9 @@ class _Search:
         if is_instance is False:
             return None
         if not is_instance:
-            if self._defines(node.attr) or not (rule.distinctive or site.offer.gone or stage.library is None):
+            if node.attr in self._own_members or not (
+                rule.distinctive or site.offer.gone or not stage.library
+            ):
                 return None
             if rule.distinctive:
                 site.remark = f"This assumes that the receiver is a {owner}."
@@ -158,7 +160,10 @@ class _Search:
             if not (is_instance or rule.distinctive) or (site.bound and rule.when):
                 return None
             site.bound, site.misfit = None, f"this is not a call that fits the rule, which is for {old}"
-        return site if self.matcher.needs_change(site) else None
+        is_site = self.matcher.needs_change(site) and (
+            is_instance or not self.options.project.defines(node.attr)
+        )
+        return site if is_site else None
 
     def _is_instance(self, site: Site, receiver: ast.expr, owner: str) -> bool | None:
         made, qualified = receiver, self.scopes.qualified
@@ -184,9 +189,6 @@ class _Search:
     def _names_an_import(self, node: ast.expr) -> bool:
         """Whether a receiver is a module, class or function, or anything else that is reached by name."""
         return self.scopes.qualified(node) is not None
-
-    def _defines(self, name: str) -> bool:
-        return name in self._own_members or self.options.project.defines(name)
 
     @cached_property
     def _own_members(self) -> set[str]:
