@@ -31,6 +31,7 @@ class Library:
     legacy: tuple[str, str] | None = None  # a namespace of the newest version, and the version that it keeps
     spellings: Mapping[str, str] = field(default_factory=dict)  # other prefixes for its modules
     companion: str | None = None  # the library whose tensors it uses
+    earlier: frozenset[str] = frozenset()  # names from before the first version, modelled from their source
     models: dict[str, dict[str, Model]] = field(default_factory=dict)
     attributes: set[Model] = field(default_factory=set)
 

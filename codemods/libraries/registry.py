@@ -76,6 +76,8 @@ class Api:
         return name.partition(".")[0] == self.library.name
 
     def has(self, name: str) -> bool | None:
+        if name in self.library.earlier and self.tested == self.library.versions[0]:
+            return None
         return version_has(self.library.name, self.version, name)
 
     def identity(self, name: str) -> int | str | None:
@@ -166,4 +168,8 @@ def load_api(library: str, version: str | None) -> Api:
 def modelled_names(library: str, version: str) -> list[str]:
     """The names that have a model and exist in that version."""
     api = load_api(library, version)
-    return sorted(name for name in api.library.models.get(api.tested, ()) if api.has(name) is not False)
+    return sorted(
+        name
+        for name in api.library.models.get(api.tested, ())
+        if version_has(library, version, name) is not False
+    )

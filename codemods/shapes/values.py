@@ -150,6 +150,7 @@ class Layer:
 
 Scalar: TypeAlias = bool | int | float | complex | DimensionHandle | Real
 SCALARS = (bool, int, float, complex, DimensionHandle, Real)
+TYPED = (Tensor, Choice, *SCALARS)  # results whose shape can be compared
 
 _KINDS = frozenset({"tensor", "list"})
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from codemods.shapes import handles
 from codemods.shapes.context import Choice, InferenceContext, ShapeError, cases, narrow
 from codemods.shapes.terms import Term, reachable, term
-from codemods.shapes.values import SCALARS, Tensor, Value, leaves, term_of
+from codemods.shapes.values import TYPED, Tensor, Value, leaves, term_of
 from codemods.verifying.lifting.entry import Outcome
 from codemods.verifying.lifting.machine import OutOfBudget, Raised
 
@@ -43,7 +43,7 @@ class Attempt:
             return True
         with self.context.active():
             before, after = (
-                [_type(leaf) if isinstance(leaf, (Tensor, *SCALARS)) else None for leaf in leaves(side.value)]
+                [_type(leaf) if isinstance(leaf, TYPED) else None for leaf in leaves(side.value)]
                 for side in (self.old, self.new)
             )
         return before != after or self.is_transparent or bool(self.new_context.learned and any(before))

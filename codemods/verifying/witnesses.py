@@ -16,7 +16,7 @@ from codemods.shapes.dimensions import DimensionHandle
 from codemods.shapes.dtypes import INEXACT
 from codemods.shapes.terms import term
 from codemods.shapes.values import (
-    SCALARS,
+    TYPED,
     Many,
     Real,
     Tensor,
@@ -63,12 +63,12 @@ def _differ(old: Value, new: Value) -> bool:
     """Whether two results certainly differ in number, shape or dtype."""
     before, after = leaves(old), leaves(new)
     if len(before) != len(after):
-        return all(isinstance(leaf, (Tensor, *SCALARS)) for leaf in before + after)
+        return all(isinstance(leaf, TYPED) for leaf in before + after)
     return any(map(_leaves_differ, before, after))
 
 
 def _leaves_differ(old: Value, new: Value) -> bool:
-    if not all(isinstance(leaf, (Tensor, *SCALARS)) for leaf in (old, new)):
+    if not all(isinstance(leaf, TYPED) for leaf in (old, new)):
         return False
     if (
         isinstance(old, Tensor)

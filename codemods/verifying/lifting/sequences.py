@@ -9,9 +9,11 @@ from codemods.shapes.dimensions import DimensionHandle
 from codemods.shapes.handles import ShapeHandle
 from codemods.shapes.ops import joining
 from codemods.shapes.terms import term
-from codemods.shapes.values import Many, Tensor, Unknown, Value
+from codemods.shapes.values import Many, Named, Tensor, Unknown, Value
 from codemods.verifying.lifting.machine import Machine
 from codemods.verifying.lifting.operators import apply_member, is_tensor, postponed, undetermined
+
+_KEY_MAKERS = frozenset({"numpy.s_", "jax.numpy.s_", "jax.ops.index"})
 
 
 def items(run: Machine, value: Value) -> Sequence[Value] | Many:
@@ -64,6 +66,8 @@ def _item(parts: Many, place: Value) -> Value:
 
 def subscript(run: Machine, container: Value, key: Value) -> Value:
     content = run.content(container)
+    if isinstance(content, Named) and content.name in _KEY_MAKERS:
+        return key
     parts = key if isinstance(key, tuple) else (key,)
     if isinstance(content, Unknown):
         only_tensors_take = [part is None or part is Ellipsis or isinstance(part, Tensor) for part in parts]
