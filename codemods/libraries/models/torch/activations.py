@@ -1,4 +1,4 @@
-"""Activations, dropout, normalisation and the other functions of `torch.nn.functional` that keep the shape."""
+"""Activations, dropout, normalisation and the other simple functions of `torch.nn.functional`."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -33,7 +33,7 @@ def functional(names: str) -> str:
 
 
 def stricter_before(names: str, check: Callable[..., object], attribute: bool = False) -> Callable[[M], M]:
-    """Register a model that 1.7 shares, except that it raises for more arguments: those that `check` refuses."""
+    """Register a model for both versions. In 1.7 it also raises for the arguments that `check` refuses."""
 
     def register(function: M) -> M:
         @wraps(function)
@@ -83,7 +83,7 @@ def reader() -> Reader:
 
 
 def is_tensor(value: Value) -> bool:
-    """Which overload an argument selects. An unknown selects none until its use elsewhere shows what it is."""
+    """Which overload an argument selects. An unknown selects none until another use shows what it is."""
     if not isinstance(value, Unknown):
         return isinstance(value, Tensor)
     roles = current().roles.get(value.term, frozenset())

@@ -1,9 +1,9 @@
-"""Convolution, pooling, padding and resizing. torch puts channels first, and the batch axis may be missing."""
+"""Convolution, pooling, padding and resizing. Channels come first, and the batch axis may be missing."""
 
 import math
 from collections.abc import Callable, Sequence
 
-from codemods.libraries.arguments import is_none
+from codemods.libraries.arguments import Unmodelled, is_none
 from codemods.libraries.library import Model
 from codemods.libraries.models.torch import model
 from codemods.libraries.models.torch.conventions import (
@@ -24,7 +24,7 @@ from codemods.shapes.handles import ShapeHandle, dims_of, make_shape, with_rank
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.ops import images, reshaping
 from codemods.shapes.terms import term
-from codemods.shapes.values import Symbolic, Tensor, Value, term_of
+from codemods.shapes.values import Symbolic, Tensor, Value, leaves, term_of
 
 Sizes = Sequence[Dim] | int
 _RANKS = {"linear": (3,), "bilinear": (4,), "bicubic": (4,), "trilinear": (5,)}
@@ -283,6 +283,12 @@ def interpolate(
         require(mode in _RANKS or is_none(align_corners), "only linear modes align corners")
         align_corners = False if align_corners is None else align_corners
     factor = None if size is not None else _factor(scale_factor)
+    if (
+        isinstance(mode, str)
+        and mode == "nearest"
+        and any(isinstance(f, float) and f > 1 for f in leaves(factor))
+    ):
+        raise Unmodelled  # 1.7 ignores the fraction where the size stays the same or doubles
     if size is not None and not isinstance(size, Symbolic) and len(size) == 1 and isinstance(input.rank, int):
         size = per_axis(size, input.rank - 2)
     recomputes = (

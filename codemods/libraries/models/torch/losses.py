@@ -7,12 +7,12 @@ from inspect import Parameter
 
 from codemods.libraries.library import Model
 from codemods.libraries.models import common
-from codemods.libraries.models.torch import model
+from codemods.libraries.models.torch import NEW, OLD, model
 from codemods.libraries.models.torch.activations import SOFTMAXES
 from codemods.libraries.models.torch.conventions import functional, stricter_before
 from codemods.libraries.parameters import Flag, Int, Number, Text
 from codemods.shapes import handles
-from codemods.shapes.context import Undetermined, among, current, narrow, require, truth
+from codemods.shapes.context import Undetermined, among, current, narrow, options, require, truth
 from codemods.shapes.dtypes import FLOATS, by_category
 from codemods.shapes.graph import build
 from codemods.shapes.handles import SCALAR, ShapeHandle, dims_of, make_shape
@@ -37,6 +37,13 @@ _OPTIONS: dict[str, tuple[object, Value]] = {
     "log_input": (Value, True),
     "full": (Value, False),
     "swap": (Value, False),
+}
+# At other ranks these changed their axis, or stopped broadcasting.
+_USUAL_RANKS = {
+    "multilabel_soft_margin_loss": (2, 2),
+    "margin_ranking_loss": (1, 1, 1),
+    "cosine_embedding_loss": (2, 2, 1),
+    "triplet_margin_loss": (2, 2, 2),
 }
 _REDUCTION = "size_average reduce reduction"
 
@@ -136,14 +143,14 @@ def _of_class_numbers(input: Tensor, target: Tensor, *_: Value, **__: Value) -> 
     narrow(target.dtype, {"int64"})
 
 
-def _rare(name: str) -> Callable[..., Tensor]:
-    """A loss of which only the reduction is spelled out."""
+def _rare(name: str, version: str | None) -> Callable[..., Tensor]:
+    """A loss of which only the reduction is spelled out. Versions agree only at its usual ranks."""
 
-    def compute(*tensors: Tensor, reduction: str, **options: Value) -> Tensor:
-        key = term(name, term_of(tensors), term_of(options), current().epoch)
+    def compute(*tensors: Tensor, reduction: str, **settings: Value) -> Tensor:
+        is_usual = [options(x.rank) for x in tensors] == [{rank} for rank in _USUAL_RANKS.get(name, ())]
+        key = term(name, None if is_usual else version, term_of(tensors), term_of(settings), current().epoch)
         require(truth(key), "the operands do not fit")
-        losses = unknown_tensor(key)
-        return neural.reduced_loss(losses, reduction)
+        return neural.reduced_loss(unknown_tensor(key), reduction)
 
     return compute
 
@@ -210,15 +217,15 @@ def _signed(function: Model, parameters: list[Parameter], result: type) -> Model
     return function
 
 
-def _register(loss: _Loss) -> None:
+def _register(loss: _Loss, version: str | None = None) -> None:
     either = Parameter.POSITIONAL_OR_KEYWORD
     tensors = [Parameter(name, either, annotation=Tensor) for name in loss.tensors.split()]
     defaults = {name: (loss.defaults or {}).get(name, _OPTIONS[name][1]) for name in loss.options.split()}
-    options = [
+    settings = [
         Parameter(name, either, default=value, annotation=_OPTIONS[name][0])
         for name, value in defaults.items()
     ]
-    compute = loss.compute or _rare(loss.function)
+    compute = loss.compute or _rare(loss.function, version)
 
     def settled(arguments: tuple[Value, ...], keywords: dict[str, Value]) -> dict[str, Value]:
         given: dict[str, Value] = defaults | dict(zip(defaults, arguments, strict=False)) | keywords
@@ -233,11 +240,15 @@ def _register(loss: _Loss) -> None:
     def construct(*arguments: Value, **keywords: Value) -> Layer:
         given = settled(arguments, keywords)
         forward = _signed(lambda *operands: compute(*operands, **given), tensors, Tensor)
-        return common.layer(loss.function, forward, given)
+        return common.layer(loss.function, forward, given, version)
 
-    stricter_before(functional(loss.function), loss.check)(_signed(function, tensors + options, Tensor))
-    model(" ".join(f"torch.nn.{name}" for name in loss.layer.split()))(_signed(construct, options, Layer))
+    name = functional(loss.function)
+    register = model(name, version, version) if version else stricter_before(name, loss.check)
+    register(_signed(function, tensors + settings, Tensor))
+    layers = " ".join(f"torch.nn.{name}" for name in loss.layer.split())
+    model(layers, version, version)(_signed(construct, settings, Layer))
 
 
 for _loss in _LOSSES:
-    _register(_loss)
+    for _version in (OLD, NEW) if _loss.function in _USUAL_RANKS else (None,):
+        _register(_loss, _version)

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Sequence
 
 from codemods.libraries.library import Model
-from codemods.libraries.models.torch import NEW, OLD, arithmetic, model
+from codemods.libraries.models.torch import NEW, OLD, arithmetic, comparisons, model
 from codemods.libraries.models.torch.conventions import (
     along,
     as_float,
@@ -158,7 +158,7 @@ def _extreme(op: str, pairwise: Callable[[Tensor, Tensor], Tensor]) -> Model:
     return function
 
 
-for _name, _pairwise in (("max", arithmetic.maximum), ("min", arithmetic.minimum)):
+for _name, _pairwise in (("max", comparisons.maximum), ("min", comparisons.minimum)):
     model(both(_name))(_extreme(_name.title(), _pairwise))
     model(both(f"arg{_name}"), until=OLD)(_position(f"Arg{_name.title()}", False))
     model(both(f"arg{_name}"), since=NEW)(_position(f"Arg{_name.title()}", True))

@@ -129,7 +129,7 @@ def irfft(
 ) -> Tensor:
     """The default length is odd. Over several axes, a spectrum that is not Hermitian gives other values."""
     spectrum, axes = view_as_complex(input), _signal_axes(signal_ndim)
-    lengths = [dim_at(spectrum.shape, axis) for axis in axes]
+    lengths = [dim_at(input.shape, axis - 1) for axis in axes]
     if len(signal_sizes):
         require(len(signal_sizes) == len(axes), "there must be one size per axis")
         for length, size in zip(lengths[:-1], signal_sizes, strict=False):

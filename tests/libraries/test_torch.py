@@ -1,0 +1,91 @@
+"""Verdicts on torch migrations."""
+
+import ast
+
+import pytest
+
+from codemods.verifying.functions import verify_modules
+
+HEAD = "import torch\nimport torch.nn as nn\nimport torch.nn.functional as F\n"
+
+
+def verdict(old, new=None):
+    """The sides are the body of a function of `x` and `y`; the last statement is its result."""
+
+    def module(side):
+        *statements, result = side.split("; ")
+        return ast.parse(f"{HEAD}def f(x, y): {'; '.join([*statements, f'return {result}'])}")
+
+    results = verify_modules(module(old), module(new or old), "model.py", "torch", "1.7", "2.13")
+    return next(result.judgement.verdict for result in results if result.name == "f")
+
+
+GRAM = "g = x.double().mm(x.double().t()) + torch.eye(x.size(0)); "
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("torch.symeig(x)[0]", "torch.linalg.eigvalsh(x, UPLO='U')"),
+        (GRAM + "torch.symeig(g)[0]", GRAM + "torch.linalg.eigvalsh(g)"),
+        (GRAM + "torch.cholesky(g, upper=True)", GRAM + "torch.linalg.cholesky(g).mH"),
+        ("torch.solve(x, y)[0]", "torch.linalg.lu_solve(*torch.linalg.lu_factor(y), x)"),
+        ("torch.svd(x.double())[2]", "torch.linalg.svd(x.double(), full_matrices=False)[2].mH"),
+        ("torch.eig(x)[0][:, 0]", "torch.linalg.eigvals(x).real"),
+        ("torch.rfft(x, 1)", "torch.view_as_real(torch.fft.rfft(x))"),
+        ("torch.rfft(x.float(), 1).pow(2).sum(-1)", "torch.fft.rfft(x.float()).abs().pow(2)"),
+        ("torch.norm(x, p=2)", "torch.linalg.vector_norm(x)"),
+        ("x // 2", "torch.div(x, 2, rounding_mode='trunc')"),
+        ("x.view(-1).argmax() // 3", None),
+        ("torch.range(1, x.size(0)).long()", "torch.arange(1, x.size(0) + 1)"),
+        ("F.softmax(x)", "F.softmax(x, dim=0 if x.dim() in (0, 1, 3) else 1)"),
+        ("F.nll_loss(F.log_softmax(x, 1), y)", "F.cross_entropy(x, y)"),
+        ("nn.L1Loss(size_average=False)(x, y)", "nn.L1Loss(reduction='sum')(x, y)"),
+        ("x.addcmul_(0.1, y, y); x", "x.addcmul_(y, y, value=0.1); x"),
+        ("x.t().contiguous().view(-1)", "x.t().reshape(-1)"),
+        ("F.upsample(nn.Conv2d(3, 4, 3)(x), size=y)", "F.interpolate(nn.Conv2d(3, 4, 3)(x), size=y)"),
+    ],
+)
+def test_right_migrations_are_proved(old, new):
+    assert verdict(old, new) == "equivalent"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("torch.solve(x, y)[0]", "torch.linalg.solve(y, x)"),
+        ("torch.svd(x)[0]", "torch.linalg.svd(x)[0]"),
+        ("torch.qr(x, some=False)[0]", "torch.linalg.qr(x)[0]"),
+        ("torch.lstsq(x, y).solution", "torch.linalg.lstsq(y, x).solution"),
+        ("torch.rfft(x, 1)", "torch.fft.rfft(x)"),
+        ("torch.irfft(x, 1)", "torch.fft.irfft(torch.view_as_complex(x))"),
+        ("torch.range(1, 6)", "torch.arange(1, 7)"),
+        ("torch.linspace(0, 1)", None),
+        ("x.masked_fill((x > 0).byte(), 0)", None),
+        ("x.long().clamp(0.5, 2.5)", None),
+        ("x.transpose(0, 1).reshape(-1)", "x.transpose(0, 1).view(-1)"),
+        ("F.mse_loss(x, y, reduce=False)", "F.mse_loss(x, y)"),
+        ("F.pairwise_distance(x, y)", None),
+    ],
+)
+def test_visible_faults_are_refuted(old, new):
+    assert verdict(old, new) == "different"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("torch.symeig(x)[0]", "torch.linalg.eigvalsh(x)"),
+        ("torch.svd(x)[2]", "torch.linalg.svd(x, full_matrices=False)[2].mH"),
+        ("x // 2", None),
+        ("(x.argmax() - 5) // 3", None),
+        ("F.softmax(x.view(2, 2, -1))", "F.softmax(x.view(2, 2, -1), dim=1)"),
+        ("F.upsample_bilinear(x, size=4)", "F.interpolate(x, size=4, mode='bilinear')"),
+        ("F.cross_entropy(x, y, size_average=False)", "F.cross_entropy(x, y)"),
+        ("x.addcmul_(0.1, y, y); x", "x.addcmul_(y, y); x"),
+        ("F.triplet_margin_loss(x, y, 2 * x)", None),
+        ("torch.irfft(x, 2, signal_sizes=(3, 2))", "torch.fft.irfft2(torch.view_as_complex(x), s=(3, 2))"),
+    ],
+)
+def test_other_values_are_not_proved(old, new):
+    assert verdict(old, new) in ("same-shapes", "undecided")
