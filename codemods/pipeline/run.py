@@ -145,7 +145,11 @@ class _Run:
         workers = self._workers(sum(each.size for each in suspects.values()) // _BYTES_PER_EXAMINER)
         paths = sorted(suspects, key=lambda path: suspects[path].size, reverse=True)
         results = map_items(
-            lambda path: examiners[files[path]].examine(path, suspects[path]), paths, workers, lost
+            lambda path: examiners[files[path]].examine(path, suspects[path]),
+            paths,
+            workers,
+            lost,
+            max_batch=1 + len(paths) // 100,
         )
         with closing(results), progress(len(paths), "Checking") as advance:
             for path, outcome in results:
