@@ -133,7 +133,8 @@ def _old_operator(of_tensors: Binary, with_number: Binary, scales: bool = False)
         if isinstance(x, Tensor) and isinstance(y, Tensor):
             return of_tensors(numeric(x), e.cast(y, x.dtype))
         tensor, number = (x, y) if isinstance(x, Tensor) else (y, x)
-        assert isinstance(tensor, Tensor)
+        if not isinstance(tensor, Tensor):
+            raise Unmodelled
         if not scales or (with_number is _old_divide and not (tensor is x and among(tensor.dtype, FLOATS))):
             ranked(tensor)
         elif isinstance(number, float) and not number.is_integer():
@@ -196,7 +197,7 @@ def promote(x: Tensor | Scalar, y: Tensor | Scalar) -> tuple[Tensor, Tensor]:
     elif isinstance(y, Tensor) and not isinstance(x, Tensor):
         dtype = derive(_with_scalar, y.dtype, scalar_category(x))
     else:
-        raise ShapeError("a number is given where a tensor is needed")
+        raise Unmodelled
     return in_dtype(x, dtype), in_dtype(y, dtype)
 
 

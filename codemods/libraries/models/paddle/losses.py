@@ -77,21 +77,31 @@ def cross_entropy(
 
 
 @layers("sigmoid_cross_entropy_with_logits")
-def sigmoid_cross_entropy(x: Tensor, label: Tensor, *, name: Ignored = None) -> Tensor:
-    """Labels are probabilities, so none is the default `ignore_index` of -100."""
-    return binary_cross_entropy_with_logits(x, label, reduction="none")
+def sigmoid_cross_entropy(
+    x: Tensor, label: Tensor, ignore_index: Int = -100, name: Ignored = None, normalize: Flag = False
+) -> Tensor:
+    kept = e.cast(e.compare("!=", _alike(label, x), e.like(ignore_index, label)), x.dtype)
+    losses = binary_cross_entropy_with_logits(x, label, kept, "none")
+    count = e.maximum(reduce("Sum", kept, None, False), e.like(1e-5, x))
+    return e.divide(losses, count) if normalize else losses
 
 
 @functional("binary_cross_entropy_with_logits")
 def binary_cross_entropy_with_logits(
-    logit: Tensor, label: Tensor, *, reduction: Text = "mean", name: Ignored = None
+    logit: Tensor,
+    label: Tensor,
+    weight: Tensor | None = None,
+    reduction: Text = "mean",
+    *,
+    name: Ignored = None,
 ) -> Tensor:
-    return neural.reduced_loss(neural.sigmoid_cross_entropy(_alike(logit, label), label), reduction)
+    losses = neural.sigmoid_cross_entropy(_alike(logit, label), label)
+    return neural.reduced_loss(losses if weight is None else e.multiply(losses, weight), reduction)
 
 
 @layers("rank_loss")
 def rank_loss(label: Tensor, left: Tensor, right: Tensor, name: Ignored = None) -> Tensor:
-    return sigmoid_cross_entropy(e.subtract(_alike(left, right), right), label)
+    return binary_cross_entropy_with_logits(e.subtract(_alike(left, right), right), label, None, "none")
 
 
 @functional("margin_ranking_loss")
@@ -190,6 +200,14 @@ def cosine_similarity(x1: Tensor, x2: Tensor, axis: Int = 1, eps: Number = 1e-8)
 
     norms = e.sqrt(e.multiply(total(x1, x1), total(x2, x2)))
     return e.divide(total(x1, x2), norms if eps == 0 else e.maximum(norms, e.like(eps, x1)))
+
+
+@layers("cos_sim")
+def cos_sim(X: Tensor, Y: Tensor) -> Tensor:
+    rows = [reshaping.flatten(ranked(part, 2), 1, -1) for part in (X, Y)]
+    handles.with_same_rank(X.shape, Y.shape)
+    dimensions.merge_dims(*(handles.dim_at(part.shape, 1) for part in rows))
+    return reshaping.expand_dims(cosine_similarity(rows[0], rows[1], eps=0), 1)
 
 
 @top("static.accuracy")

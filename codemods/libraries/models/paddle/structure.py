@@ -6,6 +6,9 @@ from codemods.libraries.models.paddle import LIBRARY, NEW
 from codemods.libraries.models.paddle.activations import activated
 from codemods.libraries.models.paddle.support import (
     boxed,
+    floating,
+    fluid,
+    functional,
     layers,
     method,
     shared,
@@ -23,6 +26,7 @@ from codemods.shapes import dimensions, handles
 from codemods.shapes.context import require
 from codemods.shapes.dimensions import Dim, product, same
 from codemods.shapes.handles import dims_of
+from codemods.shapes.ops import elementwise as e
 from codemods.shapes.ops import joining, reshaping
 from codemods.shapes.terms import term
 from codemods.shapes.values import Many, Symbolic, Tensor, Value, term_of
@@ -208,3 +212,14 @@ def old_expand_as(x: Tensor, target_tensor: Tensor, name: Ignored = None) -> Ten
     handles.with_same_rank(x.shape, target_tensor.shape)
     pairs = zip(target_tensor.dims, x.dims, strict=True)
     return joining.tile(x, tuple(dimensions.divide(size, dim, evenly=True) for size, dim in pairs))
+
+
+@functional("glu")
+def glu(x: Tensor, axis: Int = -1, name: Ignored = None) -> Tensor:
+    values, gates = joining.split(floating(x), 2, axis)
+    return e.multiply(values, e.unary("Sigmoid", gates))
+
+
+@fluid("nets.glu")
+def old_glu(input: Tensor, dim: Int = -1) -> Tensor:
+    return glu(input, dim)
