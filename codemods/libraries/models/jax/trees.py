@@ -1,0 +1,17 @@
+"""Tree utilities. What they do is not modelled, only that it is the same under each of their names."""
+
+from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.library import Model
+from codemods.libraries.models.jax import model
+from codemods.shapes.values import Value
+
+
+def _opaque() -> Model:
+    def utility(*arguments: Value, **options: Value) -> Value:
+        raise Unmodelled
+
+    return utility
+
+
+for _name in ("map", "leaves", "flatten", "unflatten", "structure", "transpose"):
+    model(f"jax.tree_{_name} jax.tree_util.tree_{_name} jax.tree.{_name}")(_opaque())
