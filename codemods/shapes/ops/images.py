@@ -35,8 +35,9 @@ def _windows(
             counts.append((length - 1) // stride + 1)
             continue
         room = length + sum(padding[axis]) - width
+        room += stride - 1 if ceil else 0
         require(dimensions.at_least(room, 0), "the window is larger than the input")
-        count = (room + (stride - 1 if ceil else 0)) // stride + 1
+        count = room // stride + 1
         counts.append(count - 1 if ceil and (count - 1) * stride >= length + padding[axis][0] else count)
     return counts
 

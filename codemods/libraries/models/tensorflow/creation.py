@@ -9,7 +9,7 @@ from codemods.libraries.models.tensorflow import V0, V1, V2, V15, model
 from codemods.libraries.models.tensorflow.operands import is_python, led_by_first, tensor
 from codemods.libraries.parameters import Dtype, Ignored, Int, Operand, Shape
 from codemods.shapes import handles
-from codemods.shapes.context import decided, derive, narrow, require
+from codemods.shapes.context import ShapeError, decided, derive, narrow, require
 from codemods.shapes.dimensions import natural
 from codemods.shapes.dtypes import FLOATS, INTEGERS, REALS, by_category
 from codemods.shapes.graph import build, plain
@@ -26,6 +26,21 @@ model("Tensor.__len__", since=V2)(common.length)
 @model("Tensor.get_shape")
 def get_shape(x: Tensor) -> Value:
     return common.shape(x)
+
+
+@model("Tensor.shape.value", until=V15, attribute=True)
+def dimension_value(dimension: Value) -> Value:
+    return dimension
+
+
+@model("Tensor.shape.value", since=V2, attribute=True)
+def no_dimension_value(dimension: Value) -> Value:
+    raise ShapeError("a dimension is an int, and has no `value`")
+
+
+@model("compat.dimension_value dimension_value")
+def compatible_dimension_value(dimension: Int) -> Value:
+    return dimension
 
 
 @model("constant", since=V2)

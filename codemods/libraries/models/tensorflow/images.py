@@ -183,6 +183,35 @@ def conv1d_1(
     return conv1d(needed(value, input), needed(filters), needed(stride), padding, data_format, dilations)
 
 
+@model("nn.convolution", since=V2)
+def convolution(
+    input: Tensor,
+    filters: Tensor,
+    strides: Value = None,
+    padding: Value = "VALID",
+    data_format: Text | None = None,
+    dilations: Ints | None = None,
+    name: Ignored = None,
+) -> Tensor:
+    require(not isinstance(strides, str), "a padding is given where strides are needed")
+    rank = len(handles.dims_of(handles.with_rank(filters.shape, 3, 4, 5))) - 2
+    steps = (strides,) if isinstance(strides, int) else tuple(strides or (1,))
+    return _convolved(rank, input, filters, steps, padding, _layout(data_format, rank), _dilations(dilations))
+
+
+@model("nn.convolution", until=V15)
+def convolution_1(
+    input: Tensor,
+    filter: Tensor,
+    padding: Value,
+    strides: Value = None,
+    dilation_rate: Ints | None = None,
+    name: Ignored = None,
+) -> Tensor:
+    _ungrouped(len(handles.dims_of(handles.with_rank(filter.shape, 3, 4, 5))) - 2, input, filter, None)
+    return convolution(input, filter, strides, padding, None, dilation_rate)
+
+
 @across_versions
 def _depthwise(
     x: Tensor,

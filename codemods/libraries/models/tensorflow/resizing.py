@@ -59,6 +59,8 @@ def resize_1(
     images: Tensor, size: Ints, method: Value = 0, align_corners: Flag = False, *, name: Ignored = None
 ) -> Tensor:
     """Images that have the size already are returned as they are, in their own dtype."""
+    if isinstance(method, str) and method in _METHODS:  # compat.v1 also takes version 2's names
+        method = _METHODS.index(method)
     if not isinstance(method, int):
         raise Unmodelled
     require(0 <= method < len(_METHODS), "the method is not known")

@@ -57,8 +57,8 @@ def _gathered(params: Tensor, indices: Tensor, axis: Dim | None, batch_dims: Dim
     narrow(indices.dtype, INTEGERS)
     batch = batch_dims.__index__()
     if batch < 0:
-        if axis is None:  # the versions differ on which axis this means
-            raise Unmodelled
+        if axis is None:  # the axis is counted from the end too, but among the axes of `params`
+            axis = batch
         batch += len(indices.dims)
     if batch:
         handles.with_rank_at_least(indices.shape, batch)

@@ -1,0 +1,80 @@
+import pytest
+
+from codemods.libraries.snapshots import load_snapshot
+from codemods.matching.options import Options
+from codemods.pipeline.program import migrate_program
+from codemods.rulebook.loading import load_rules
+from codemods.verdicts import Verdict
+from tests.engine import rewritten, run
+
+MODEL = """
+import tensorflow as tf
+
+def model(inputs, targets):
+    cell = tf.nn.rnn_cell.MultiRNNCell([tf.nn.rnn_cell.BasicLSTMCell(4), tf.nn.rnn_cell.GRUCell(3)])
+    outputs, _ = tf.nn.rnn(cell, tf.unpack(inputs, axis=1), dtype=tf.float32)
+    logits = tf.nn.dropout(tf.concat(1, outputs), 0.9)
+    loss = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(logits, targets), keep_dims=True)
+    tf.scalar_summary("loss", loss[0])
+    return tf.mul(loss, tf.to_float(2))
+"""
+MIGRATED = """\
+import tensorflow as tf
+import tensorflow.compat.v1.nn.rnn_cell
+
+def model(inputs, targets):
+    cell = CELLS.MultiRNNCell([CELLS.BasicLSTMCell(4), CELLS.GRUCell(3)])
+    outputs, _ = tf.compat.v1.nn.static_rnn(cell, tf.unstack(inputs, axis=1), dtype=tf.float32)
+    logits = tf.nn.dropout(tf.concat(outputs, 1), rate=1 - 0.9)
+    loss = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(logits=logits, labels=targets), keepdims=True)
+    tf.compat.v1.summary.scalar("loss", loss[0])
+    return tf.multiply(loss, tf.cast(2, tf.float32))
+""".replace("CELLS", "tf.compat.v1.nn.rnn_cell")  # noqa: E501
+
+
+def test_code_for_0_12_with_rnn_cells_reaches_tensorflow_2():
+    halfway = rewritten([load_rules("tensorflow-1")], MODEL)
+    assert "tf.contrib.rnn.BasicLSTMCell(4)" in halfway
+    assert rewritten([load_rules("tensorflow-2")], halfway) == MIGRATED
+
+
+def public_names(snapshot, module="tensorflow"):
+    """Every route to a name, since code uses them all."""
+    for word in snapshot.members(module):
+        name = f"{module}.{word}"
+        if word.startswith(("compat", "contrib", "keras", "python", "pywrap", "raw_ops")):
+            continue
+        if snapshot.kind(name) != "module":
+            yield name
+        elif name.count(".") < 3:
+            yield from public_names(snapshot, name)
+
+
+def test_the_pack_rewrites_over_1230_apis():
+    old, pack = load_snapshot("tensorflow", "1.15"), load_rules("tensorflow-2")
+    own = {name for name in pack.names if old.has(name) and old.kind(name) != "module"}
+    text = "\n".join(["import tensorflow", *sorted(own.union(public_names(old))), ""])
+    findings = migrate_program(text, [pack], Options(migrate=True, edits=False)).findings
+    references = {f.api for f in findings if f.judgement and f.judgement.verdict.is_written}
+    rules = [rule for rule in pack.rules if any(example.after for example in rule.examples)]
+    calls = {pattern.partition("(")[0] for rule in rules for pattern in rule.old} & own
+    assert len(references | calls) > 1230
+
+
+@pytest.mark.parametrize(
+    ("new", "verdict"),
+    [
+        ("tensorflow.stack(values)", Verdict.EQUIVALENT),
+        ("tensorflow.raw_ops.Stack(elem_type=tensorflow.float32)", Verdict.DIFFERENT),
+    ],
+)
+def test_the_runtime_stack_is_not_pack(new, verdict):
+    file = f"""
+        library = "tensorflow"
+        from = "0.12"
+        to = "1.15"
+        rule = [{{ id = "pack", old = "tensorflow.pack(values)", new = "{new}" }}]
+    """
+    (finding,) = run(file, "import tensorflow as tf\ndef f(a, b): return tf.pack([a, b])\n").findings
+    assert finding.judgement.verdict is verdict
+    assert verdict is Verdict.EQUIVALENT or finding.judgement.witness.new == "string[2]"
