@@ -25,6 +25,7 @@ NO_KERNEL = re.compile(
             r"Low precision dtypes not supported|Boolean inputs not supported|can only be used on GPU place",
             r"kernel .*(is not|has not been|not) registered|does not have (a )?kernel for",
             r"The data type of '\w+(\[\d+\])?' in \w+ must be",
+            r"`preferred_element_type` must not be narrower|Clip received a complex value",
             r"ufunc 'floor_divide' not supported for the input types",
             r"array type \w+ is unsupported in linalg|Unsupported dtype float16",
         )

@@ -1,6 +1,9 @@
 """`jax.numpy`: NumPy's families, and the functions in which both versions of JAX depart from them."""
 
+import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from codemods.libraries.arguments import Reader, Unmodelled
 from codemods.libraries.calling import Caller
@@ -20,8 +23,10 @@ from codemods.libraries.models.numpy.shared import (
 from codemods.libraries.models.numpy.shared.dialect import Dialect, nonzero
 from codemods.libraries.parameters import Dtype, Flag, Int, Operand, Shape
 from codemods.libraries.registry import load_api
-from codemods.shapes.context import derive, require
-from codemods.shapes.dimensions import same
+from codemods.shapes import handles
+from codemods.shapes.context import derive, narrow, require
+from codemods.shapes.dimensions import at_least, same
+from codemods.shapes.dtypes import INEXACT, NUMBERS
 from codemods.shapes.graph import plain
 from codemods.shapes.ops import elementwise, reductions, reshaping
 from codemods.shapes.ops.creation import fill
@@ -46,19 +51,41 @@ BOTH = Dialect(
 FIRST, SECOND = replace(BOTH, until=OLD), replace(BOTH, since=NEW, nonzero_rank=1)
 model = BOTH.model
 
-_CHANGED = {*pointwise.ROUNDINGS, "sign", "clip", "Tensor.clip", "unique", "linalg.solve"}
-_CHANGED |= {"nonzero", "Tensor.nonzero", "where", "sort", "argsort", "Tensor.argsort"}
-_OWN = {"Tensor.__getitem__", "Tensor.astype", "full", "square", "reciprocal", "conj", "conjugate"}
-_OWN |= {f"{owner}{name}" for owner in ("", "Tensor.") for name in ("cumsum", "cumprod")} | {"cumproduct"}
-_OWN |= {"empty", "empty_like"}
+_OWN = frozenset(
+    f"{owner}{name}"
+    for owner in ("", "Tensor.")
+    for name in (
+        *pointwise.ROUNDINGS,
+        *("sign", "clip", "unique", "linalg.solve", "nonzero", "sort", "argsort", "median", "trace"),
+        *("__getitem__", "astype", "full", "where", "square", "reciprocal", "conj", "conjugate"),
+        *("positive", "__pos__", "deg2rad", "radians", "rad2deg", "degrees", "round", "around", "round_"),
+        *("cumsum", "cumprod", "cumproduct", "repeat", "tril", "triu", "empty", "empty_like"),
+    )
+)
+_NUMPY = replace(LIBRARY, models={}, attributes=set())
 
 for _family in (arithmetic, pointwise, creation, structure, combining, statistics, linear):
-    _family.register(replace(BOTH, omit=frozenset(_CHANGED | _OWN)))
+    _family.register(replace(BOTH, omit=_OWN))
+    _family.register(replace(BOTH, library=_NUMPY))
+
+
+def as_in_numpy(name: str) -> Callable[..., Tensor]:
+    """The shared model of a function to which JAX adds something."""
+    return _NUMPY.models[NEW][f"jax.numpy.{name}"]
+
+
+def _scaled(factor: float, x: Tensor) -> Tensor:
+    return elementwise.multiply(x, elementwise.like(factor, x))
+
+
 for _wide in WIDE:
     model(_wide)(creation.scalar_type(BOTH, _wide))
 model("square")(pointwise.function(elementwise.square, numeric))
 model("reciprocal")(pointwise.function(elementwise.reciprocal, promotion.inexact))
-model("conj conjugate")(pointwise.function(elementwise.conjugate))
+model("conj conjugate Tensor.conj Tensor.conjugate")(pointwise.function(elementwise.conjugate))
+model("positive Tensor.__pos__")(pointwise.function(plain))
+for _names, _factor in {"deg2rad radians": math.pi / 180, "rad2deg degrees": 180 / math.pi}.items():
+    model(_names)(pointwise.function(partial(_scaled, _factor), promotion.inexact))
 
 
 def reader() -> Reader:
@@ -106,7 +133,7 @@ def full(shape: Shape, fill_value: Operand, dtype: Dtype | None = None) -> Tenso
 def _scan(op: str) -> Model:
     def scan(a: Tensor, axis: Int | None = None, dtype: Dtype | None = None) -> Tensor:
         x = elementwise.cast(a, BOTH.dtype(dtype, derive(numeric, a.dtype)))
-        return reductions.scan(op, *structure.on_axis(BOTH, reshaping.at_least_rank(x, 1), axis))
+        return reductions.scan(op, *structure.on_axis(BOTH, x, axis))
 
     return scan
 
@@ -125,3 +152,28 @@ def where(condition: Tensor, x: Operand | None = None, y: Operand | None = None)
     assert x is not None and y is not None
     result = elementwise.where(elementwise.cast(condition, "bool"), *BOTH.together(x, y))
     return weak(result) if is_weak(x) and is_weak(y) else result
+
+
+@model("round around round_ Tensor.round")
+def round_(a: Tensor, decimals: Int = 0) -> Tensor:
+    narrow(a.dtype, NUMBERS)
+    if at_least(decimals, 0) is False:
+        narrow(a.dtype, INEXACT, "integers are not rounded to tens")
+    return as_in_numpy("round")(a, decimals)
+
+
+@model("repeat Tensor.repeat")
+def repeat(a: Tensor, repeats: Operand, axis: Int | None = None) -> Tensor:
+    return as_in_numpy("repeat")(reshaping.at_least_rank(a, 1), repeats, axis)
+
+
+def _triangle(name: str) -> Model:
+    def triangle(m: Tensor, k: Int = 0) -> Tensor:
+        handles.with_rank_at_least(m.shape, 2)
+        return as_in_numpy(name)(m, k)
+
+    return triangle
+
+
+for _name in ("tril", "triu"):
+    LIBRARY.model(f"jax.numpy.{_name} jax.scipy.linalg.{_name}")(_triangle(_name))

@@ -7,9 +7,10 @@ from functools import partial
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.libraries.models.jax import NEW, OLD, model, promotion
-from codemods.libraries.models.jax.arrays import BOTH, FIRST, SECOND
+from codemods.libraries.models.jax.arrays import BOTH, FIRST, SECOND, as_in_numpy
 from codemods.libraries.models.numpy.shared import arithmetic, linear, pointwise, statistics, structure
-from codemods.libraries.parameters import Flag, Ignored, Int, Operand, Text
+from codemods.libraries.models.numpy.shared.dialect import Dialect
+from codemods.libraries.parameters import Flag, Ignored, Int, Ints, Operand, Text
 from codemods.shapes import handles
 from codemods.shapes.context import among, derive, narrow, require
 from codemods.shapes.dimensions import Dim, merge_dims
@@ -22,12 +23,8 @@ from codemods.shapes.values import Tensor
 
 for _name, _op in pointwise.ROUNDINGS.items():
     _round = partial(pointwise.keeping_integers, _op)
-    _keeping = pointwise.function(_round, dtypes=ALL - COMPLEX)
-    if _name == "trunc":
-        BOTH.model(_name)(_keeping)
-    else:
-        FIRST.model(_name)(pointwise.function(_round, promotion.inexact, FLOATS))
-        SECOND.model(_name)(_keeping)
+    FIRST.model(_name)(pointwise.function(_round, promotion.inexact, FLOATS))
+    SECOND.model(_name)(pointwise.function(_round, dtypes=ALL - COMPLEX))
 for _dialect in (FIRST, SECOND):
     _dialect.model("unique")(statistics.unique_model(_dialect, flat=_dialect is FIRST))
     statistics.register(replace(_dialect, only=frozenset({"nonzero", "Tensor.nonzero"})))
@@ -145,13 +142,28 @@ def trapezoid(y: Tensor, x: Tensor | None = None, dx: Operand = 1.0, axis: Int =
     return e.multiply(total, e.like(0.5, total))
 
 
+def _ranked(dialect: Dialect, a: Tensor, axis: object, keepdims: bool) -> Tensor:
+    """Without an axis, the old version flattens first, so that `keepdims` keeps only one."""
+    if axis is None and keepdims:
+        return reshaping.ravel(a) if dialect is FIRST else reshaping.at_least_rank(a, 1)
+    return a
+
+
+def _median(dialect: Dialect) -> Model:
+    def median(a: Tensor, axis: Ints | None = None, *, keepdims: Flag = False) -> Tensor:
+        narrow(a.dtype, ALL - COMPLEX)
+        return as_in_numpy("median")(_ranked(dialect, a, axis, keepdims), axis, keepdims=keepdims)
+
+    return median
+
+
 def _quantiles(
     a: ShapeHandle, q: ShapeHandle, axes: Sequence[Dim] | None, keep: bool, *_: object
 ) -> ShapeHandle:
     return handles.concatenate(q, reductions.reduced_shape(a, axes, keep))
 
 
-def _quantile(name: str) -> Model:
+def _quantile(dialect: Dialect, name: str) -> Model:
     def quantile(
         a: Tensor,
         q: Tensor,
@@ -162,7 +174,7 @@ def _quantile(name: str) -> Model:
         interpolation: Text | None = None,
     ) -> Tensor:
         """The snapshots say that only the old version takes `interpolation`."""
-        x = e.cast(a, derive(promotion.inexact, a.dtype))
+        x = e.cast(_ranked(dialect, a, axis, keepdims), derive(promotion.inexact, a.dtype))
         narrow(x.dtype, FLOATS)
         handles.with_rank_at_most(q.shape, 1)
         axes = None if axis is None else canonical_axes(x, [axis])
@@ -172,5 +184,18 @@ def _quantile(name: str) -> Model:
     return quantile
 
 
-for _name in ("quantile", "percentile", "nanquantile", "nanpercentile"):
-    BOTH.model(_name)(_quantile(_name))
+for _dialect in (FIRST, SECOND):
+    _dialect.model("median")(_median(_dialect))
+    for _name in ("quantile", "percentile", "nanquantile", "nanpercentile"):
+        _dialect.model(_name)(_quantile(_dialect, _name))
+SECOND.model("trace Tensor.trace")(as_in_numpy("trace"))
+
+
+@FIRST.model("trace Tensor.trace")
+def trace_1(a: Tensor) -> Tensor:
+    total = as_in_numpy("trace")(a)
+    return e.cast(total, derive(_old_trace, a.dtype))
+
+
+def _old_trace(dtype: str) -> str:
+    return dtype if dtype == "bool" else "int32" if dtype in ("uint8", "uint16") else promotion.summed(dtype)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from codemods.libraries.arguments import Unmodelled
-from codemods.libraries.models.jax import LIBRARY, NEW, model
+from codemods.libraries.models.jax import LIBRARY, model
 from codemods.libraries.models.jax.arrays import BOTH, astype
 from codemods.libraries.models.numpy.shared.pointwise import function
 from codemods.libraries.parameters import Dtype, Flag, Int, Shape
@@ -17,8 +17,6 @@ from codemods.shapes.values import Tensor, Value
 
 _KEY = handles.make_shape([2])
 
-for _name in ("tril", "triu"):
-    model(f"jax.scipy.linalg.{_name}")(LIBRARY.models[NEW][f"jax.numpy.{_name}"])
 for _name in ("exp", "log", "tanh", "sin", "cos", "sqrt"):
     model(f"jax.lax.{_name}")(function(partial(e.unary, _name.capitalize()), dtypes=INEXACT))
 model("jax.lax.rsqrt")(function(lambda x: e.reciprocal(e.sqrt(x)), dtypes=INEXACT))

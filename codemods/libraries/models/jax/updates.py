@@ -7,7 +7,7 @@ from codemods.libraries.models.jax import OLD, UPDATES, model
 from codemods.libraries.models.jax.arrays import BOTH, as_array, reader
 from codemods.libraries.parameters import Flag, Operand
 from codemods.shapes import handles
-from codemods.shapes.context import ShapeError, Undetermined
+from codemods.shapes.context import ShapeError, Undetermined, options
 from codemods.shapes.graph import build, plain
 from codemods.shapes.ops import elementwise, indexing
 from codemods.shapes.values import Layer, Tensor, Value
@@ -23,6 +23,8 @@ def _picked(x: Tensor, key: Value) -> Tensor:
     parts = reader().key(key)
     if isinstance(key, list):
         raise ShapeError("a list is given as an index")
+    if any(isinstance(part, Tensor) and options(part.rank) == {0} and part.dtype == "bool" for part in parts):
+        raise Unmodelled  # only the new version takes it
     try:
         return indexing.index(x, parts)
     except ShapeError as error:
