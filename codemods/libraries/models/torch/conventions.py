@@ -2,7 +2,8 @@
 
 import operator
 from collections.abc import Callable, Collection, Sequence
-from functools import wraps
+from functools import cache, wraps
+from itertools import product, starmap
 from typing import TypeVar
 
 from codemods.libraries.arguments import Reader, Unmodelled
@@ -12,12 +13,13 @@ from codemods.libraries.models.common import in_dtype, scalar_category
 from codemods.libraries.models.torch import DEFAULTS, NEW, OLD, model
 from codemods.libraries.registry import load_api
 from codemods.shapes import handles
-from codemods.shapes.context import Choice, Undetermined, current, derive, narrow, options
+from codemods.shapes.context import Choice, Undetermined, current, derive, narrow, options, resolved
 from codemods.shapes.dimensions import Dim, DimensionHandle
 from codemods.shapes.dtypes import COMPLEX, FLOATS, INEXACT, DType, by_category, category, with_imaginary_part
 from codemods.shapes.graph import build
 from codemods.shapes.handles import SCALAR, Rank, ShapeHandle
 from codemods.shapes.ops import elementwise, reshaping
+from codemods.shapes.terms import gathered, term
 from codemods.shapes.values import Real, Scalar, Symbolic, Tensor, Unknown, Value, term_of
 
 M = TypeVar("M", bound=Model)
@@ -137,11 +139,28 @@ def result_type(a: Tensor | Scalar, b: Tensor | Scalar) -> DType:
     scalars = [derive(operator.eq, x.rank, 0) for x in (a, b)]
     if term_of(scalars[0]) is term_of(scalars[1]):
         return derive(by_category, a.dtype, b.dtype)
+    if all(isinstance(x.dtype, Choice) for x in (a, b)) and any(isinstance(s, Choice) for s in scalars):
+        return _open_promotion((a.dtype, b.dtype), scalars)
     result = derive(_of_tensors, a.dtype, b.dtype, *scalars)
     for x, other, is_scalar in ((a, b, scalars[1]), (b, a, scalars[0])):
         if is_scalar is True and options(other.dtype) <= COMPLEX:
             _settled_precision(x, result, other.dtype)
     return result
+
+
+@cache
+def _outcomes(first: frozenset[str], second: frozenset[str]) -> frozenset[str]:
+    return frozenset(starmap(_of_tensors, product(first, second, (False, True), (False, True))))
+
+
+def _open_promotion(dtypes: Sequence[DType], scalars: Sequence[bool | Choice[bool]]) -> DType:
+    """A dtype known only by what it depends on. A table over four unknowns costs more than it tells."""
+    possible = _outcomes(*map(options, dtypes))
+    operands = gathered("operands", *map(term_of, zip(dtypes, scalars, strict=True)))
+    result = Choice(term("promoted", operands, possible), possible)
+    for question in scalars:
+        current().doubt(result.term, question)
+    return resolved(result)
 
 
 def _settled_precision(x: Tensor, result: DType, scalar: DType = "complex64") -> DType:
