@@ -172,6 +172,8 @@ class _Search:
             match [binding.node for binding in self.scopes.bindings(receiver)[:2]]:
                 case [ast.arg(annotation=ast.expr() as annotation)] if qualified(annotation) == owner:
                     return True
+        if owner.endswith(".Dimension"):
+            return _is_dimension(made)
         match made:
             case ast.Call(function) if qualified(function) == owner:
                 return True
@@ -239,3 +241,13 @@ class _Search:
         nodes = [site.node, site.head, *([imported.statement] if imported else [])]
         lines = {getattr(node, end) for node in nodes for end in ("lineno", "end_lineno")}
         return any(names_rule(self._ignored.get(line, ()), site.offer.id) for line in lines)
+
+
+def _is_dimension(node: ast.expr) -> bool:
+    """`x.shape[0]`, `x.get_shape()[0]` or `x.shape.dims[0]`."""
+    match node:
+        case ast.Subscript(
+            ast.Attribute(attr="shape" | "dims") | ast.Call(ast.Attribute(attr="get_shape")), index
+        ):
+            return not isinstance(index, ast.Slice)
+    return False

@@ -39,10 +39,11 @@ class Candidate:
 
 
 class Proposer:
-    """Builds the candidates of one site. `obstacles` collects why replacements could not be used."""
+    """Builds the candidates of one site."""
 
     def __init__(self, matcher: Matcher, effects: Effects, results: Results, site: Site) -> None:
-        self.obstacles: list[str] = []
+        self._obstacles: list[str] = []
+        self._unmet: list[str] = []
         self._matcher = matcher
         self._effects = effects
         self._results = results
@@ -51,11 +52,16 @@ class Proposer:
         self._rule = site.offer.rule
         self._old = site.old
 
+    @property
+    def obstacle(self) -> str | None:
+        """Why a replacement could not be used. One that is meant for other calls comes last."""
+        return next(filter(None, (*self._obstacles, *self._unmet)), None)
+
     def candidates(self) -> Iterator[Candidate]:
         site, rule = self._site, self._rule
         if site.misfit:
             if rule.new or rule.results:
-                self.obstacles.append(site.misfit)
+                self._obstacles.append(site.misfit)
         else:
             use = self._results.use(site) if rule.fields else None
             if use and len(use.indices) == 1:
@@ -67,7 +73,7 @@ class Proposer:
             if use and len(use.indices) > 1:
                 yield from self._for_all_fields(use)
             if rule.results and not rule.new and not use:
-                self.obstacles.append("the whole result is used, and only its fields have replacements")
+                self._obstacles.append("the whole result is used, and only its fields have replacements")
         if fallback := self._fallback():
             yield self._renamed(fallback, None)
 
@@ -93,10 +99,13 @@ class Proposer:
         """The candidates that stand for the site's own node."""
         site = self._site
         try:
-            if replacement.when and not (
-                site.bound and self._matcher.conditions(site).holds(replacement.when)
-            ):
-                raise Unfit(f"it is not shown that `{replacement.when}` holds here")
+            if replacement.when:
+                holds = self._matcher.conditions(site).holds(replacement.when) if site.bound else None
+                if holds is False:
+                    self._unmet.append(f"the replacement is for calls where `{replacement.when}` holds")
+                    return
+                if holds is None:
+                    raise Unfit(f"it is not shown that `{replacement.when}` holds here")
             text = replacement.text.replace("$name", self._offer.matched.rpartition(".")[2])
             if self._is_name(text):
                 yield self._by_name(text, replacement.since)
@@ -104,7 +113,7 @@ class Proposer:
                 for new in self._filled(replacement):
                     yield self._by_expression(new, replacement.since)
         except Unfit as unfit:
-            self.obstacles += unfit.args
+            self._obstacles += unfit.args
 
     def _is_name(self, text: str) -> bool:
         """Whether a replacement names the new API, as opposed to reading a parameter or its attribute."""
@@ -244,7 +253,7 @@ class Proposer:
             claims = tuple((use.field(self._old, index), values[index]) for index in use.indices)
             yield Candidate(self._site.node, new, claims, max(since, key=release, default=None))
         else:
-            self.obstacles.append("several fields of the result are used, and no replacement gives them all")
+            self._obstacles.append("several fields of the result are used, and no replacement gives them all")
 
     def _with_use(
         self, whole: Candidate, replacement: Replacement, use: ResultUse | None
@@ -253,7 +262,7 @@ class Proposer:
         then = {self._rule.fields.index(field): text for field, text in replacement.then}
         if use is None:
             if then:
-                self.obstacles.append("the result is used whole, and one of its fields has changed")
+                self._obstacles.append("the result is used whole, and one of its fields has changed")
             else:
                 yield whole
             return
@@ -271,7 +280,7 @@ class Proposer:
         adjusted = {index: use.targets[index] for index in use.indices if index in then}
         names = {index: target for index, target in adjusted.items() if isinstance(target, ast.Name)}
         if adjusted and not (use.can_extend and len(names) == len(adjusted)):
-            self.obstacles.append("a field has changed, and no statement to adjust it can be added here")
+            self._obstacles.append("a field has changed, and no statement to adjust it can be added here")
         elif then or len(use.indices) < len(use.targets):
             claims = [
                 (use.item(self._old, i), self._adjusted(then, i, use.item(whole.new, i))) for i in use.indices

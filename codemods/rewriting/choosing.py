@@ -62,7 +62,7 @@ class Chooser:
             if outcome := self._in_two_steps(site, candidate, trail):
                 return outcome
         if blocked or not refused:
-            reason = next(filter(None, proposer.obstacles), None)
+            reason = proposer.obstacle
             return blocked or Outcome(site, None, Judgement(Verdict.UNDECIDED, reason) if reason else None)
         return self._refuse(site, refused[0], trail)
 
@@ -251,7 +251,8 @@ def _changes_nothing(site: Site, candidate: Candidate) -> bool:
     if candidate.keep or candidate.then or candidate.node is not site.node:
         return False
     if candidate.rename:
-        return candidate.rename == site.offer.name
+        name, route = site.offer.name, site.offer.route
+        return candidate.rename in (name, route and route[0] + name.removeprefix(route[1]))
     match site.old, candidate.new:
         case ast.Call(ast.Name(old)), ast.Call(ast.Name(new)) if old != new:
             return False

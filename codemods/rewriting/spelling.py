@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.util import find_spec
-from itertools import chain, groupby
+from itertools import groupby, islice
 
 from codemods.libraries.snapshots import Snapshot, load_snapshot
 from codemods.matching.references import Import, Program
@@ -141,11 +141,13 @@ class Speller:
     def _spell(self, name: str, site: Site, scope: Scope, needs: Needs) -> str:
         routes = self.routes(name, site)
         for route in routes:
-            for text, meaning, aliases in chain(self._own(site, route), self._visible(site, scope, route)):
-                if is_under(route, meaning):
-                    needs.aliases.update(aliases)
-                    self._load(route, meaning, site, scope, needs)
-                    return text + route.removeprefix(meaning)
+            own = (way for way in self._own(site, route) if is_under(route, way[1]))
+            ways = [*islice(own, 1), *islice(self._visible(site, scope, route), 1)]
+            if ways:
+                text, meaning, aliases = max(ways, key=lambda way: len(way[1]))
+                needs.aliases.update(aliases)
+                self._load(route, meaning, site, scope, needs)
+                return text + route.removeprefix(meaning)
         clauses = self._new_clauses(routes, site)
         clause, route = next(each for each in clauses if self._inherits(each[0], site) or self.claim(each[0]))
         self._add(clause, site, scope, needs)

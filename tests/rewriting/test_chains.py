@@ -53,3 +53,8 @@ def test_a_call_that_needs_nothing_is_no_finding():
 
 def test_an_inner_rewrite_frees_the_outer_site():
     assert body("lib.square(lib.square(lib.wrap(2))[0]), lib.square(lib.wrap(y))").endswith(", y * y")
+
+
+def test_a_name_that_survives_under_an_alias():
+    kept = "aliases = { 'host.lib' = 'lib' }\n[moves]\n'lib.legacy' = 'host.lib.legacy'"
+    assert body("lib.legacy()", kept) == "host.lib.legacy()"

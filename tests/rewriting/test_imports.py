@@ -87,6 +87,10 @@ rule = [
             "from lib import backend as A\nfrom lib import backend as B\nA.mean(B.mean(x))",
             "from other import ops\nops.mean(ops.mean(x))",
         ),
+        (
+            "import lib\nimport lib.math as M\nlib.log(lib.e)",
+            "import lib\nimport lib.math as M\nM.log(lib.e)",
+        ),
         ("import oldlib\noldlib.f()", "import newlib\nnewlib.f()"),
         ("import oldlib as o, os\no.f()", "import newlib as o, os\no.f()"),
         ("import lib\np = lib.product\np(x)", "import lib\np = lib.prod\np(x)"),
