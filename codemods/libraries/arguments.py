@@ -174,15 +174,19 @@ class Reader:
         _used(value, "tensor")
         if value.operation is None:
             return unknown_tensor(value.term, assumed=True)
+        return self.operand(self.applied(value))
+
+    def applied(self, value: Unknown) -> Value:
+        """The result of a postponed operator on tensors, as of when it was met."""
+        assert value.operation
+        note_role(value, "tensor")
         context = current()
         now, context.epoch = context.epoch, value.epoch
         try:
             result = self._apply(*value.operation)
         finally:
             context.epoch = now
-        if isinstance(result, Tensor):
-            return replace(result, assumed=True, storage=value.storage)
-        return self.operand(result)
+        return replace(result, assumed=True, storage=value.storage) if isinstance(result, Tensor) else result
 
     def integer(self, value: Value) -> Dim:
         match value:
@@ -266,7 +270,7 @@ class Reader:
         if isinstance(value, Unknown):
             _used(value, "text")
         elif not isinstance(value, str):
-            raise Unmodelled
+            raise _wrong(value, "a string") if isinstance(value, bool) else Unmodelled
         return value
 
     def dtype(self, value: Value) -> DType:

@@ -96,12 +96,16 @@ class Api:
         if self.legacy and name.startswith(self.legacy[0] + "."):
             return self.legacy[1].model(self.library.name + name.removeprefix(self.legacy[0]))
         inner = name.partition(".")[2]
-        if self.tested == self.library.versions[-1] and has_models(guest := inner.partition(".")[0]):
-            hosted = load_api(guest, None)  # such as Keras, in `tensorflow.keras`
-            if hosted.library.companion == self.library.name and hosted.has(inner):
-                return hosted.model(inner)
+        if self.tested == self.library.versions[-1] and (guest := self.guest(name)) and guest.has(inner):
+            return guest.model(inner)
         identity = self.identity(name)
         return None if identity is None else self._by_identity.get(identity)
+
+    def guest(self, name: str) -> "Api | None":
+        """The library with versions of its own that the name leads into, as `tensorflow.keras` does."""
+        inner = name.split(".")[1:2]
+        hosted = load_api(inner[0], None) if inner and has_models(inner[0]) else None
+        return hosted if hosted and hosted.library.companion == self.library.name else None
 
     @cached_property
     def _by_identity(self) -> dict[int | str | None, Model]:

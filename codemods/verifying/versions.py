@@ -26,6 +26,8 @@ class Versions:
         """The object of the new version that a name means, where that version keeps the old API whole."""
         if self.new.legacy is None or self.new.legacy[1].tested != self.old.tested:
             return None
+        if api.guest(name):
+            return None
         prefix = self.new.legacy[0]
         if api is self.old and not name.startswith(prefix.rpartition(".")[0] + "."):
             name = prefix + name.removeprefix(api.library.name)

@@ -85,7 +85,8 @@ def forced(run: Machine, value: Value, otherwise: Value = None) -> Value:
     """A postponed operator, applied to tensors. When only facts are gathered, nothing is assumed."""
     if isinstance(value, Unknown) and value.operation and run.visits is None:
         try:
-            return run.caller.reader.operand(value)
+            reader, is_comparison = run.caller.reader, value.operation[0] in COMPARISONS
+            return reader.applied(value) if is_comparison else reader.operand(value)
         except (Unmodelled, Undetermined):
             pass
     return value if otherwise is None else otherwise
