@@ -4,7 +4,14 @@ from collections.abc import Sequence
 
 from codemods.libraries.library import Model
 from codemods.libraries.models.tensorflow import V0, V1, V2, V15, model
-from codemods.libraries.models.tensorflow.operands import across_versions, either, led_by_tensor, needed
+from codemods.libraries.models.tensorflow.operands import (
+    GivenInts,
+    GivenTensor,
+    across_versions,
+    either,
+    led_by_tensor,
+    needed,
+)
 from codemods.libraries.parameters import Ignored, Ints, Shape, Text
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import Undetermined, narrow, require
@@ -109,14 +116,14 @@ _conv3d = model("nn.conv3d", since=V2)(_convolution(3))
 @model("nn.conv2d", since=V15, until=V15)
 def conv2d_1(
     input: Tensor,
-    filter: Tensor | None = None,
-    strides: Ints | None = None,
+    filter: GivenTensor = None,
+    strides: GivenInts = None,
     padding: Value = None,
     use_cudnn_on_gpu: Ignored = True,
     data_format: Text | None = None,
     dilations: Ints | None = None,
     name: Ignored = None,
-    filters: Tensor | None = None,
+    filters: GivenTensor = None,
 ) -> Tensor:
     _ungrouped(2, input, needed(filter, filters), data_format)
     result: Tensor = _conv2d(input, needed(filter, filters), needed(strides), padding, data_format, dilations)
@@ -140,13 +147,13 @@ def conv2d_0(
 @model("nn.conv3d", since=V15, until=V15)
 def conv3d_1(
     input: Tensor,
-    filter: Tensor | None = None,
-    strides: Ints | None = None,
+    filter: GivenTensor = None,
+    strides: GivenInts = None,
     padding: Value = None,
     data_format: Text | None = None,
     dilations: Ints | None = None,
     name: Ignored = None,
-    filters: Tensor | None = None,
+    filters: GivenTensor = None,
 ) -> Tensor:
     _ungrouped(3, input, needed(filter, filters), data_format)
     result: Tensor = _conv3d(input, needed(filter, filters), needed(strides), padding, data_format, dilations)
@@ -169,14 +176,14 @@ def conv1d(
 
 @model("nn.conv1d", until=V15)
 def conv1d_1(
-    value: Tensor | None = None,
-    filters: Tensor | None = None,
-    stride: Ints | None = None,
+    value: GivenTensor = None,
+    filters: GivenTensor = None,
+    stride: GivenInts = None,
     padding: Value = None,
     use_cudnn_on_gpu: Ignored = None,
     data_format: Text | None = None,
     name: Ignored = None,
-    input: Tensor | None = None,
+    input: GivenTensor = None,
     dilations: Ints | None = None,
 ) -> Tensor:
     _ungrouped(1, needed(value, input), needed(filters), data_format)
@@ -282,15 +289,15 @@ def conv2d_transpose(
 
 @model("nn.conv2d_transpose", until=V15)
 def conv2d_transpose_1(
-    value: Tensor | None = None,
-    filter: Tensor | None = None,
+    value: GivenTensor = None,
+    filter: GivenTensor = None,
     output_shape: Shape | None = None,
-    strides: Ints | None = None,
+    strides: GivenInts = None,
     padding: Value = "SAME",
     data_format: Text | None = None,
     name: Ignored = None,
-    input: Tensor | None = None,
-    filters: Tensor | None = None,
+    input: GivenTensor = None,
+    filters: GivenTensor = None,
     dilations: Ints | None = None,
 ) -> Tensor:
     operands = needed(value, input), needed(filter, filters), needed(output_shape), needed(strides)

@@ -79,15 +79,6 @@ def matmul_operator(a: Tensor, b: Tensor) -> Tensor:
     return matmul(a, b)
 
 
-@model("nn.xw_plus_b")
-def xw_plus_b(x: Tensor, weights: Tensor, biases: Tensor, name: Ignored = None) -> Tensor:
-    if x.rank != 2 or weights.rank != 2:
-        raise Unmodelled
-    product = matmul(x, weights)
-    handles.merge(handles.subshape(product.shape, 1), biases.shape)
-    return e.add(product, biases)
-
-
 @model("einsum linalg.einsum")
 def einsum(equation: Text, *inputs: Tensor, name: Ignored = None) -> Tensor:
     if not isinstance(equation, str):

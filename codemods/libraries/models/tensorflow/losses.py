@@ -1,9 +1,11 @@
 """The `losses` module of TensorFlow 1, which computes in float32 and weights each entry."""
 
 from codemods.libraries.arguments import Unmodelled
-from codemods.libraries.models.tensorflow import V15, model
+from codemods.libraries.library import Model
+from codemods.libraries.models.tensorflow import V2, V15, model
 from codemods.libraries.models.tensorflow.neural import sigmoid_entropy, softmax_entropy, sparse_entropy
 from codemods.libraries.parameters import Ignored, Number, Operand, Text
+from codemods.libraries.registry import load_api
 from codemods.shapes import handles
 from codemods.shapes.context import narrow
 from codemods.shapes.dtypes import FLOATS
@@ -107,3 +109,20 @@ def sparse_softmax_cross_entropy(
     if len(labels.dims) != len(logits.dims) - 1:  # a last axis of size 1 is dropped from either
         raise Unmodelled
     return _weighted(sparse_entropy(labels, logits), weights, reduction)
+
+
+def _from_keras(function: str) -> Model:
+    """A loss that only `tensorflow.keras` has under this name."""
+
+    def call(y_true: Tensor, y_pred: Tensor) -> Tensor:
+        found = load_api("keras", None).model(f"keras.losses.{function}")
+        if found is None:
+            raise Unmodelled
+        result: Tensor = found(y_true, y_pred)
+        return result
+
+    return call
+
+
+for _short, _function in (("MSE", "mean_squared_error"), ("MAE", "mean_absolute_error")):
+    model(f"keras.losses.{_short}", since=V2)(_from_keras(_function))

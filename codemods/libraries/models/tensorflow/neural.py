@@ -7,8 +7,10 @@ from functools import partial
 from codemods.libraries.arguments import Unmodelled, plain_term
 from codemods.libraries.library import Model
 from codemods.libraries.models import common
-from codemods.libraries.models.tensorflow import V0, V1, V2, V15, model
+from codemods.libraries.models.tensorflow import V0, V1, V2, V15, linalg, model
 from codemods.libraries.models.tensorflow.operands import (
+    GivenOperand,
+    GivenTensor,
     either,
     led_by_tensor,
     needed,
@@ -91,6 +93,11 @@ _register_softmax("softmax", neural.softmax)
 _register_softmax("log_softmax", neural.log_softmax)
 
 
+@model("nn.xw_plus_b")
+def xw_plus_b(x: Tensor, weights: Tensor, biases: Tensor, name: Ignored = None) -> Tensor:
+    return bias_add(linalg.matmul(x, weights), biases)
+
+
 @model("nn.bias_add")
 def bias_add(value: Tensor, bias: Tensor, data_format: Text | None = None, name: Ignored = None) -> Tensor:
     if data_format not in (None, "NHWC"):
@@ -148,11 +155,11 @@ def dropout(
 @model("nn.dropout", until=V15)
 def dropout_1(
     x: Tensor,
-    keep_prob: Operand | None = None,
+    keep_prob: GivenOperand = None,
     noise_shape: Shape | None = None,
     seed: Value = None,
     name: Ignored = None,
-    rate: Operand | None = None,
+    rate: GivenOperand = None,
 ) -> Tensor:
     narrow(x.dtype, FLOATS)
     return dropout(
@@ -195,8 +202,8 @@ def softmax_entropy_0(logits: Tensor, labels: Tensor, dim: Int = -1, name: Ignor
 @model("nn.softmax_cross_entropy_with_logits", since=V1, until=V15)
 def softmax_entropy_1(
     _sentinel: Value = None,
-    labels: Tensor | None = None,
-    logits: Tensor | None = None,
+    labels: GivenTensor = None,
+    logits: GivenTensor = None,
     dim: Int = -1,
     name: Ignored = None,
     axis: Int | None = None,
@@ -225,8 +232,8 @@ def _register_entropy(name: str, function: Callable[[Tensor, Tensor], Tensor]) -
 
     def early(
         _sentinel: Value = None,
-        labels: Tensor | None = None,
-        logits: Tensor | None = None,
+        labels: GivenTensor = None,
+        logits: GivenTensor = None,
         name: Ignored = None,
     ) -> Tensor:
         _named_only(_sentinel)
@@ -270,11 +277,11 @@ def weighted_entropy_1(targets: Tensor, logits: Tensor, pos_weight: Operand, nam
 
 @model("nn.weighted_cross_entropy_with_logits", since=V15, until=V15)
 def weighted_entropy_15(
-    labels: Tensor | None = None,
-    logits: Tensor | None = None,
-    pos_weight: Operand | None = None,
+    labels: GivenTensor = None,
+    logits: GivenTensor = None,
+    pos_weight: GivenOperand = None,
     name: Ignored = None,
-    targets: Tensor | None = None,
+    targets: GivenTensor = None,
 ) -> Tensor:
     return weighted_entropy(needed(labels, targets), needed(logits), needed(pos_weight))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import Annotated, ParamSpec, TypeAlias, TypeVar
 
 from codemods.libraries.models.common import scalar_category
 from codemods.libraries.models.tensorflow import convert
@@ -15,6 +15,11 @@ from codemods.shapes.values import Many, Scalar, Tensor, term_of, unknown_tensor
 
 T = TypeVar("T")
 P = ParamSpec("P")
+
+# A parameter that defaults to None only because it has a second name, or goes with another.
+GivenTensor: TypeAlias = Annotated[Tensor | None, "tensor"]
+GivenOperand: TypeAlias = Annotated[Tensor | Scalar | None, "operand"]
+GivenInts: TypeAlias = Annotated[Sequence[Dim] | None, "integers"]
 
 _TAKERS = (ALL, NUMBERS, INEXACT, COMPLEX)  # the dtypes that accept a bool, an int, a float and a complex
 

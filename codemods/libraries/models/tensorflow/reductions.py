@@ -6,6 +6,7 @@ from functools import partial
 from codemods.libraries.library import Model
 from codemods.libraries.models.tensorflow import V0, V1, V2, V15, in_math, model
 from codemods.libraries.models.tensorflow.operands import (
+    GivenTensor,
     across_versions,
     either,
     from_the_front,
@@ -90,14 +91,14 @@ def count_nonzero(
 
 @model(in_math("count_nonzero"), until=V15)
 def count_nonzero_1(
-    input_tensor: Tensor | None = None,
+    input_tensor: GivenTensor = None,
     axis: Ints | None = None,
     keepdims: Flag = False,
     dtype: Dtype = "int64",
     name: Ignored = None,
     reduction_indices: Ints | None = None,
     keep_dims: Flag = False,
-    input: Tensor | None = None,
+    input: GivenTensor = None,
 ) -> Tensor:
     return count_nonzero(
         needed(input_tensor, input), either(axis, reduction_indices), keepdims or keep_dims, dtype

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.models.tensorflow import V0, V1, V2, V15, model
 from codemods.libraries.models.tensorflow.operands import (
+    GivenOperand,
     across_versions,
     led_by_first,
     led_by_tensor,
     needed,
     tensor,
 )
-from codemods.libraries.parameters import Dtype, Ignored, Int, Ints, Key, OneOrMore, Operand, Text
+from codemods.libraries.parameters import Dtype, Ignored, Int, Ints, Key, OneOrMore, Operand
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import narrow, options, require, unify
 from codemods.shapes.dimensions import Dim, DimensionHandle
@@ -168,16 +169,14 @@ def select(condition: Tensor, t: Operand, e: Operand, name: Ignored = None) -> T
 
 @model("where", until=V15)
 def where_1(
-    condition: Tensor, x: Operand | None = None, y: Operand | None = None, name: Ignored = None
+    condition: Tensor, x: GivenOperand = None, y: GivenOperand = None, name: Ignored = None
 ) -> Tensor:
     return _true_places(condition) if x is None and y is None else select(condition, needed(x), needed(y))
 
 
 @model("where", since=V2)
 @model("where_v2", since=V15)
-def where(
-    condition: Tensor, x: Operand | None = None, y: Operand | None = None, name: Ignored = None
-) -> Tensor:
+def where(condition: Tensor, x: GivenOperand = None, y: GivenOperand = None, name: Ignored = None) -> Tensor:
     if x is None and y is None:
         return _true_places(condition)
     return e.where(condition, *led_by_tensor(needed(x), needed(y)))
@@ -232,17 +231,10 @@ def _widened(shape: ShapeHandle, width: Dim) -> ShapeHandle:
     return handles.concatenate(shape, [width])
 
 
-def _looked_up(
-    params: Sequence[Tensor] | Many, ids: Tensor, strategy: str, max_norm: Operand | None
-) -> Tensor:
-    """How ids are spread over several shards depends on the strategy."""
-    narrow(ids.dtype, INTEGERS)
-    if isinstance(params, Many) or len(params) != 1:
-        shards = [params.element] if isinstance(params, Many) else params
-        rows = indexing.gather(shards[0], ids)
-        rows = build("ShardedGather", [ids], e.same_dtype(*shards), rows.shape, params, strategy)
-    else:
-        rows = indexing.gather(params[0], ids)
+def _looked_up(params: Sequence[Tensor] | Many, ids: Tensor, max_norm: Operand | None) -> Tensor:
+    if isinstance(params, Many) or len(params) != 1:  # the versions spread ids over the shards differently
+        raise Unmodelled
+    rows = indexing.gather(params[0], ids)
     return rows if max_norm is None else build("ClipRows", [rows, ids], rows.dtype, rows.shape, max_norm)
 
 
@@ -250,16 +242,16 @@ def _looked_up(
 def embedding_lookup_1(
     params: OneOrMore,
     ids: Tensor,
-    partition_strategy: Text = "mod",
+    partition_strategy: Ignored = "mod",
     name: Ignored = None,
     validate_indices: Ignored = True,
     max_norm: Operand | None = None,
 ) -> Tensor:
-    return _looked_up(params, ids, partition_strategy, max_norm)
+    return _looked_up(params, ids, max_norm)
 
 
 @model("nn.embedding_lookup", since=V2)
 def embedding_lookup(
     params: OneOrMore, ids: Tensor, max_norm: Operand | None = None, name: Ignored = None
 ) -> Tensor:
-    return _looked_up(params, ids, "div", max_norm)
+    return _looked_up(params, ids, max_norm)
