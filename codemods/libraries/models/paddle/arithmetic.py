@@ -16,6 +16,7 @@ from codemods.libraries.models.paddle.support import (
     member,
     method,
     numeric,
+    old_keywords,
     old_member,
     ranked,
     top,
@@ -229,7 +230,7 @@ _NEW: dict[tuple[str, str], Binary] = {
     ("", "__pow__"): e.power,
 }
 for (_name, _special), _function in _NEW.items():
-    method(_name)(_function_of_two(_function))
+    method(_name)(old_keywords(refuses="axis act")(_function_of_two(_function)))
     member(_special)(_operator(_function))
 for _symbol, (_name, _special) in _COMPARISONS.items():
     layers(_name)(_old_comparison(_symbol))

@@ -4,7 +4,15 @@ from collections.abc import Sequence
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.models.common import converted, new_weights
-from codemods.libraries.models.paddle.support import INDICES, fluid, functional, layers, ranked, top
+from codemods.libraries.models.paddle.support import (
+    INDICES,
+    dtype_or_other,
+    fluid,
+    functional,
+    layers,
+    ranked,
+    top,
+)
 from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Number, Shape
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import among, narrow
@@ -57,8 +65,8 @@ def _filled(word: str, value: int) -> None:
         return fill_constant(shape, dtype, value)
 
     @top(word)
-    def new(shape: Shape, dtype: Dtype | None = None, name: Ignored = None) -> Tensor:
-        return full(shape, value, dtype)
+    def new(shape: Shape, dtype: Value = None, name: Ignored = None) -> Tensor:
+        return full(shape, value, dtype_or_other(dtype))
 
     @layers(f"{word}_like")
     def old_like(x: Tensor) -> Tensor:
@@ -215,13 +223,13 @@ def uniform_random(
 
 
 @top("rand")
-def rand(shape: Shape, dtype: Dtype | None = None, name: Ignored = None) -> Tensor:
-    return uniform(shape, dtype, 0, 1)
+def rand(shape: Shape, dtype: Value = None, name: Ignored = None) -> Tensor:
+    return uniform(shape, dtype_or_other(dtype), 0, 1)
 
 
 @top("randn")
-def randn(shape: Shape, dtype: Dtype | None = None, name: Ignored = None) -> Tensor:
-    return creation.random("Normal", shape, _or_float(dtype))
+def randn(shape: Shape, dtype: Value = None, name: Ignored = None) -> Tensor:
+    return creation.random("Normal", shape, _or_float(dtype_or_other(dtype)))
 
 
 @layers("randn")

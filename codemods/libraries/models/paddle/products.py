@@ -7,6 +7,7 @@ from codemods.libraries.models.paddle.support import (
     layers,
     member,
     method,
+    old_keywords,
     ranked,
     shared,
     top,
@@ -26,7 +27,6 @@ def _transposed(x: Tensor) -> Tensor:
     return x if x.rank == 1 else reshaping.matrix_transpose(x)
 
 
-@method("matmul")
 @member("__matmul__")
 def matmul(
     x: Tensor, y: Tensor, transpose_x: Flag = False, transpose_y: Flag = False, name: Ignored = None
@@ -34,6 +34,9 @@ def matmul(
     return products.matmul(
         _transposed(ranked(x)) if transpose_x else x, _transposed(ranked(y)) if transpose_y else y
     )
+
+
+method("matmul")(old_keywords(refuses="alpha")(matmul))
 
 
 @shared("dtype")

@@ -6,12 +6,14 @@ from codemods.libraries.library import Model
 from codemods.libraries.models.paddle.arithmetic import broadcast
 from codemods.libraries.models.paddle.support import (
     boxed,
+    dtype_or_other,
     floating,
     functional,
     is_scalar_axis,
     layers,
     method,
     numeric,
+    old_keywords,
     ranked,
     shared,
     top,
@@ -24,7 +26,7 @@ from codemods.shapes.dtypes import BOOL, INEXACT
 from codemods.shapes.graph import build
 from codemods.shapes.ops import creation, indexing, reductions, reshaping
 from codemods.shapes.ops import elementwise as e
-from codemods.shapes.values import Symbolic, Tensor
+from codemods.shapes.values import Scalar, Symbolic, Tensor, Value
 
 
 def _widened(dtype: str) -> str:
@@ -63,8 +65,10 @@ def _reduction(op: str, dtype: str | None = None) -> Model:
 
 for _op in ("Sum", "Mean", "Max", "Min", "Prod"):
     layers(f"reduce_{_op.lower()}")(_old_reduction(_op, numeric))
-for _op in ("Mean", "Max", "Min"):
-    method(_op.lower())(_reduction(_op))
+_takes_dim = old_keywords(takes_dim=True, refuses="keep_dim")
+method("mean")(_takes_dim(_reduction("Mean")))
+for _op in ("Max", "Min"):
+    method(_op.lower())(old_keywords(refuses="dim keep_dim")(_reduction(_op)))
 for _op in ("All", "Any"):
     layers(f"reduce_{_op.lower()}")(_old_reduction(_op, _boolean))
     method(_op.lower())(_reduction(_op, "bool"))
@@ -72,17 +76,16 @@ method("logsumexp")(_reduction("LogSumExp"))
 
 
 @method("sum")
+@_takes_dim
 def total(
-    x: Tensor,
-    axis: Ints | None = None,
-    dtype: Dtype | None = None,
-    keepdim: Flag = False,
-    name: Ignored = None,
+    x: Tensor, axis: Ints | None = None, dtype: Value = None, keepdim: Flag = False, name: Ignored = None
 ) -> Tensor:
+    dtype = dtype_or_other(dtype)
     return reduce("Sum", e.cast(x, derive(_widened, x.dtype) if dtype is None else dtype), axis, keepdim)
 
 
 @method("prod")
+@_takes_dim
 def prod(
     x: Tensor,
     axis: Ints | None = None,
@@ -141,7 +144,7 @@ def _arg_extreme(op: str) -> Model:
 
 for _op in ("ArgMax", "ArgMin"):
     layers(_op.lower())(_old_arg_extreme(_op))
-    method(_op.lower())(_arg_extreme(_op))
+    method(_op.lower())(_takes_dim(_arg_extreme(_op)))
 
 
 @layers("cumsum")
@@ -165,7 +168,7 @@ def _reversed(x: Tensor, axes: Sequence[Dim]) -> Tensor:
 
 @layers("reverse")
 @method("flip")
-def flip(x: Tensor, axis: Ints, name: Ignored = None) -> Tensor:
+def flip(x: Tensor, axis: Ints, *, name: Ignored = None) -> Tensor:
     return _reversed(x, axis if isinstance(axis, Symbolic) else tuple(axis))
 
 
@@ -277,11 +280,16 @@ def _squares(x: Tensor, axis: Dim) -> Tensor:
     return reduce("Sum", e.square(floating(x)), (axis,), True)
 
 
+@shared("shape")
+def _l2_normalized(x: Tensor, axis: Dim, epsilon: Scalar) -> Tensor:
+    """Below rank 2, `axis` is not read."""
+    axis = 0 if x.rank < 2 else axis
+    return broadcast(e.divide, x, e.sqrt(e.add(_squares(x, axis), e.like(epsilon, x))))
+
+
 @layers("l2_normalize")
 def l2_normalize(x: Tensor, axis: Int, epsilon: Number = 1e-12, name: Ignored = None) -> Tensor:
-    is_safe = isinstance(axis, int) and axis in (0, -1)
-    squares = _squares(floating(x), axis if is_safe or x.rank != 1 else 0)
-    return broadcast(e.divide, x, e.sqrt(e.add(squares, e.like(epsilon, x))))
+    return _l2_normalized(floating(x), axis, epsilon)
 
 
 @functional("normalize")

@@ -20,6 +20,7 @@ from codemods.libraries.parameters import (
     Int,
     Ints,
     Key,
+    Operand,
     Shape,
 )
 from codemods.shapes import dimensions, handles
@@ -30,7 +31,7 @@ from codemods.shapes.handles import ShapeHandle, make_shape
 from codemods.shapes.ops import creation, indexing, reshaping
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.terms import term
-from codemods.shapes.values import Symbolic, Tensor, term_of
+from codemods.shapes.values import Symbolic, Tensor, Value, term_of
 
 
 @member("__getitem__")
@@ -86,7 +87,9 @@ def _positions(index: Tensor) -> Tensor:
 
 
 @method("gather")
-def gather(x: Tensor, index: Tensor, axis: Int | None = None, name: Ignored = None) -> Tensor:
+def gather(x: Tensor, index: Operand, axis: Value = None, name: Ignored = None) -> Tensor:
+    if not isinstance(index, Tensor) or not isinstance(axis, int | None):
+        raise Unmodelled  # such as `gather(x, axis, index)`, which is another op
     return indexing.gather(x, index if index.rank == 0 else _positions(index), 0 if axis is None else axis)
 
 

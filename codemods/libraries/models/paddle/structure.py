@@ -11,6 +11,7 @@ from codemods.libraries.models.paddle.support import (
     functional,
     layers,
     method,
+    old_keywords,
     shared,
     top,
 )
@@ -33,7 +34,7 @@ from codemods.shapes.values import Many, Symbolic, Tensor, Value, term_of
 
 
 @method("reshape")
-def reshape(x: Tensor, shape: Shape, name: Ignored = None) -> Tensor:
+def reshape(x: Tensor, shape: Shape, *, name: Ignored = None) -> Tensor:
     """A 0 keeps the size that the axis has."""
     dims = handles.known_dims(shape)
     if dims is None:
@@ -50,7 +51,7 @@ def old_reshape(
 
 @layers("transpose")
 @method("transpose")
-def transpose(x: Tensor, perm: Ints, name: Ignored = None) -> Tensor:
+def transpose(x: Tensor, perm: Ints, *, name: Ignored = None) -> Tensor:
     return reshaping.transpose(x, perm)
 
 
@@ -75,7 +76,7 @@ def old_squeeze(input: Tensor, axes: Ints, name: Ignored = None) -> Tensor:
 
 
 @method("squeeze")
-def squeeze(x: Tensor, axis: Ints | None = None, name: Ignored = None) -> Tensor:
+def squeeze(x: Tensor, axis: Ints | None = None, *, name: Ignored = None) -> Tensor:
     return reshaping.squeeze(x, axis if isinstance(axis, Symbolic) or axis else None, strict=False)
 
 
@@ -119,6 +120,7 @@ def old_stack(x: OneOrMore, axis: Int | None = 0) -> Tensor:
 
 
 @top("stack")
+@old_keywords(takes_dim=True)
 def stack(x: Tensors, axis: Int = 0, name: Ignored = None) -> Tensor:
     return joining.pack(x, axis)
 
@@ -129,6 +131,7 @@ def old_concat(input: OneOrMore, axis: Int = 0, name: Ignored = None) -> Tensor:
 
 
 @top("concat")
+@old_keywords(takes_dim=True)
 def concat(x: Tensors, axis: Int = 0, name: Ignored = None) -> Tensor:
     return joining.concat(x, axis)
 
@@ -146,7 +149,6 @@ def unbind(input: Tensor, axis: Int = 0) -> list[Tensor] | Many:
     return joining.unpack(input, axis)
 
 
-@method("split")
 def split(x: Tensor, num_or_sections: Value, axis: Int = 0, name: Ignored = None) -> list[Tensor] | Many:
     sizes = num_or_sections if isinstance(num_or_sections, list | tuple) else [num_or_sections]
     if not all(isinstance(size, int | dimensions.DimensionHandle) for size in sizes):
@@ -156,6 +158,9 @@ def split(x: Tensor, num_or_sections: Value, axis: Int = 0, name: Ignored = None
     if sizes is num_or_sections:
         return joining.split_sizes(x, sizes, axis)
     return joining.split(x, num_or_sections, axis)
+
+
+method("split")(old_keywords(refuses="dim")(split))
 
 
 @layers("split")
@@ -184,12 +189,12 @@ def old_expand(x: Tensor, expand_times: Ints, name: Ignored = None) -> Tensor:
 
 
 @method("tile")
-def tile(x: Tensor, repeat_times: Ints, name: Ignored = None) -> Tensor:
+def tile(x: Tensor, repeat_times: Ints, *, name: Ignored = None) -> Tensor:
     return _tiled(x, repeat_times)
 
 
 @method("expand broadcast_to")
-def expand(x: Tensor, shape: Shape, name: Ignored = None) -> Tensor:
+def expand(x: Tensor, shape: Shape, *, name: Ignored = None) -> Tensor:
     """A -1 keeps the size that the axis has. Repeating an axis of size 1 is tiling it."""
     wanted = dims_of(shape)
     handles.with_rank_at_most(x.shape, len(wanted))

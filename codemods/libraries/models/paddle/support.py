@@ -2,17 +2,22 @@
 
 from collections.abc import Callable
 from functools import wraps
+from inspect import Parameter, signature
 from typing import Literal, ParamSpec
 
-from codemods.libraries.library import M
+from codemods.libraries.arguments import Unmodelled, is_none
+from codemods.libraries.calling import Caller
+from codemods.libraries.library import M, Model
 from codemods.libraries.models.paddle import LIBRARY, NEW, OLD
+from codemods.libraries.parameters import Ignored
+from codemods.libraries.registry import load_api
 from codemods.shapes import handles
-from codemods.shapes.context import Undetermined, current, narrow, options, require, truth
-from codemods.shapes.dimensions import Dim
-from codemods.shapes.dtypes import FLOATS
+from codemods.shapes.context import ShapeError, Undetermined, current, narrow, options, require, truth
+from codemods.shapes.dimensions import Dim, DimensionHandle
+from codemods.shapes.dtypes import FLOATS, DType
 from codemods.shapes.ops.reshaping import at_least_rank
 from codemods.shapes.terms import term
-from codemods.shapes.values import Tensor, term_of
+from codemods.shapes.values import Tensor, Value, term_of
 
 P = ParamSpec("P")
 
@@ -93,3 +98,36 @@ def shared(
         return call
 
     return decorate
+
+
+def old_keywords(takes_dim: bool = False, refuses: str = "") -> Callable[[Model], Model]:
+    """Say what a function of 3.3 makes of fluid's keywords. Its signature does not show that.
+
+    With `takes_dim`, `dim` is another name for `axis`.
+    """
+
+    def decorate(model: Model) -> Model:
+        declared = signature(model)
+        added = [
+            Parameter(word, Parameter.KEYWORD_ONLY, default=None, annotation=Ignored)
+            for word in refuses.split()
+        ]
+        if takes_dim:
+            added.append(declared.parameters["axis"].replace(name="dim", kind=Parameter.KEYWORD_ONLY))
+
+        def call(*arguments: Value, **keywords: Value) -> Value:
+            for word in set(refuses.split()) & set(keywords):
+                raise ShapeError(f"there is no keyword `{word}`")
+            return model(*arguments, **{"axis" if k == "dim" else k: value for k, value in keywords.items()})
+
+        vars(call)["__signature__"] = declared.replace(parameters=[*declared.parameters.values(), *added])
+        return call
+
+    return decorate
+
+
+def dtype_or_other(value: Value) -> DType | None:
+    """A dtype argument, in whose place 3.3 also takes a size or a flag, as torch does. Those are left out."""
+    if isinstance(value, int | DimensionHandle):
+        raise Unmodelled
+    return None if is_none(value) else Caller(load_api(LIBRARY.name, NEW)).reader.dtype(value)
