@@ -174,6 +174,8 @@ class Matcher:
         if rule.unless and conditions.holds(rule.unless):
             return False
         applies = conditions.holds(rule.when) if rule.when else True
+        if applies is None and site.is_open and not (rule.new or rule.results or site.offer.gone):
+            return False  # with nothing to write, a keyword that may or may not be there is no news
         if applies is None or (site.is_open and not site.offer.is_retired):
             if not (self.options.migrate or (site.offer.gone and not site.doubt)):
                 return False

@@ -1,4 +1,4 @@
-from tests.engine import held, rewritten, rules
+from tests.engine import held, rewritten, rules, run
 
 RULES = """
 rule = [
@@ -53,6 +53,11 @@ def test_a_call_that_needs_nothing_is_no_finding():
 
 def test_an_inner_rewrite_frees_the_outer_site():
     assert body("lib.square(lib.square(lib.wrap(2))[0]), lib.square(lib.wrap(y))").endswith(", y * y")
+
+
+def test_a_report_about_a_keyword_needs_the_keyword():
+    report = "[[rule]]\nid = 'r'\nold = 'lib.f(x, fast=False, **options)'\nwhen = 'passed(fast)'"
+    assert len(run(report, "import lib\nlib.f(x, **more), lib.f(x, fast=True, **more)\n").findings) == 1
 
 
 def test_a_name_that_survives_under_an_alias():
