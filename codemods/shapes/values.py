@@ -223,6 +223,8 @@ def describe(value: Value) -> str:
             return dimensions.show(value)
         case Named():
             return value.name
+        case Choice():
+            return f"a Python {type(next(iter(value.universe))).__name__}"
         case None | bool() | int() | float() | complex() | str():
             return repr(value)
     return "?"
