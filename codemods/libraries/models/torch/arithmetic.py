@@ -27,6 +27,7 @@ from codemods.shapes.dtypes import (
     INTEGERS,
     NUMBERS,
     REALS,
+    category,
 )
 from codemods.shapes.graph import copy
 from codemods.shapes.ops import elementwise as e
@@ -138,6 +139,10 @@ def div(input: Operand, other: Operand, *, rounding_mode: Text | None = None) ->
     return result
 
 
+def can_hold(target: str, result: str) -> bool:
+    return category(target) >= category(result)
+
+
 def _modulo(op: str, casts_numbers: bool) -> Model:
     def remainder(input: Operand, other: Operand) -> Tensor:
         """1.7 converts a Python number to the tensor's dtype."""
@@ -152,7 +157,8 @@ def _modulo(op: str, casts_numbers: bool) -> Model:
         a, b = promoted(input, other)
         narrow(a.dtype, REALS)
         if casts_numbers and op == "TruncMod" and isinstance(input, Tensor):
-            e.same_dtype(input, a)
+            require(derive(can_hold, input.dtype, a.dtype), "the result does not fit the dividend")
+            return e.cast(e.binary(op, a, b), input.dtype)
         return e.binary(op, a, b)
 
     return remainder

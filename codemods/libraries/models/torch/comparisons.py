@@ -4,7 +4,7 @@ from codemods.libraries.arguments import Unmodelled, is_none
 from codemods.libraries.library import Model
 from codemods.libraries.models.common import in_dtype, scalar_category
 from codemods.libraries.models.torch import NEW, OLD, model
-from codemods.libraries.models.torch.arithmetic import WHOLE
+from codemods.libraries.models.torch.arithmetic import WHOLE, can_hold
 from codemods.libraries.models.torch.conventions import (
     both,
     is_known_tensor,
@@ -58,10 +58,6 @@ for _symbol, _name, _alias in (
     model(both(f"{_name} {_alias}") + f" Tensor.__{_name}__")(_comparison(_symbol))
 
 
-def _keeps_bool(first: str, result: str) -> bool:
-    return first != "bool" or result == "bool"
-
-
 def _bitwise(op: str, keeps_dtype: bool) -> Model:
     def function(input: Operand, other: Operand) -> Tensor:
         """1.7 gives the result the dtype of the first operand."""
@@ -69,7 +65,7 @@ def _bitwise(op: str, keeps_dtype: bool) -> Model:
         narrow(a.dtype, WHOLE)
         if not (keeps_dtype and isinstance(input, Tensor)):
             return e.binary(op, a, b)
-        require(derive(_keeps_bool, input.dtype, a.dtype), "the result does not fit the first operand")
+        require(derive(can_hold, input.dtype, a.dtype), "the result does not fit the first operand")
         return e.cast(e.binary(op, a, b), input.dtype)
 
     return function
@@ -190,7 +186,7 @@ def where_method(input: Tensor, condition: Tensor, other: Operand) -> Tensor:
 
 
 def strict_mask(mask: Tensor, takes_bytes: bool) -> Tensor:
-    if takes_bytes and options(mask.rank) == {0}:
+    if takes_bytes:
         unless_known(mask.dtype, NUMBERS - {"uint8"})
     narrow(mask.dtype, {"bool", "uint8"} if takes_bytes else BOOL, "a mask must hold booleans")
     return as_mask(mask)

@@ -204,7 +204,7 @@ for _count in (1, 2, 3):
         _register = stricter_before(functional(f"{_name}{_count}d"), _batch_with_numeric_padding(_count))
         FUNCTIONS[f"{_name}{_count}d"] = _register(_make(_count))
     for _name, _function in _pools(_count).items():
-        _ranks = (3,) if _count == 1 else (_count + 1, _count + 2)
+        _ranks = (3,) if _count == 1 and _name != "max_pool" else (_count + 1, _count + 2)
         FUNCTIONS[f"{_name}{_count}d"] = stricter_before(functional(f"{_name}{_count}d"), of_ranks(*_ranks))(
             _function
         )

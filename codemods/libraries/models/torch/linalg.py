@@ -16,7 +16,7 @@ from codemods.shapes.graph import build, copy
 from codemods.shapes.handles import ShapeHandle, dim_at, dims_of, make_shape, with_rank, with_rank_at_least
 from codemods.shapes.ops import creation, elementwise, linalg, reshaping, spectral
 from codemods.shapes.terms import term
-from codemods.shapes.values import Fields, Tensor, Unknown, Value
+from codemods.shapes.values import Fields, Tensor, Unknown, Value, term_of
 
 
 def _nothing(dtype: Value) -> Tensor:
@@ -214,14 +214,18 @@ def lstsq(input: Tensor, A: Tensor) -> Fields:
 
 
 @model("torch.linalg.lstsq")
-def linalg_lstsq(A: Tensor, B: Tensor) -> Fields:
+def linalg_lstsq(A: Tensor, B: Tensor, *, driver: Text | None = None) -> Fields:
+    """The drivers agree on matrices of full rank, which 1.7 requires."""
     if A.rank != 2:
         raise Undetermined
     with_rank(B.shape, 1, 2)
     narrow(elementwise.same_dtype(A, B), INEXACT)
     merge_dims(A.dims[0], B.dims[0])
     solution = build("LeastSquares", [A, B], A.dtype, make_shape([A.dims[1], *B.dims[1:]]))
-    rest = {name: Unknown(term(name, solution.term)) for name in ("residuals", "rank", "singular_values")}
+    rest = {
+        name: Unknown(term(name, solution.term, term_of(driver)))
+        for name in ("residuals", "rank", "singular_values")
+    }
     return Fields(solution=solution, **rest)
 
 
