@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from codemods.authoring.interpreters import run_probe
@@ -25,6 +26,7 @@ USUAL_IMPORTS = {
 }
 FILLS = ("signed", "positive", "unit", "sorted", "definite")
 _TENSOR = re.compile(rf"\b(bool|(?:u?int|float|complex)\d+)\[([\d, ]*)\](?: +({'|'.join(FILLS)}|below \d+))?")
+_PARSING = Lock()  # `ast.parse` can fail in Python 3.11 if two threads are in it
 _TOLERANCES = {"float16": 2e-2, "bfloat16": 5e-2, "float64": 1e-7, "complex128": 1e-7}
 _SINGLE_PRECISION = 1e-3
 
@@ -196,7 +198,8 @@ def decode_result(answer: dict[str, Any]) -> Result:
 def run_trials(
     python: Path | str, library: str | None, trials: Sequence[Trial], values: bool = True
 ) -> list[Result]:
-    cases = [encode_trial(trial) for trial in trials]
+    with _PARSING:
+        cases = [encode_trial(trial) for trial in trials]
     return [decode_result(answer) for answer in run_encoded(python, library, cases, values)]
 
 
