@@ -265,7 +265,8 @@ def dropped(x: Tensor, rate: Scalar, training: bool, mode: str, downscale: str) 
     chance = e.like(rate, floating(x))
     if training:
         return neural.dropout(x, chance, rescale=mode != downscale)
-    return e.multiply(x, e.subtract(e.like(1, x), chance)) if mode == downscale else x
+    # Both versions' kernels read the input as a matrix in order to scale it.
+    return e.multiply(ranked(x, 2), e.subtract(e.like(1, x), chance)) if mode == downscale else x
 
 
 @layers("dropout")

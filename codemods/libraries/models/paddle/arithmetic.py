@@ -119,9 +119,15 @@ def _at_axis(function: Binary, x: Tensor, y: Tensor, axis: Dim) -> Tensor:
     return function(placed(x), y) if x.rank == low else function(x, placed(y))
 
 
+def _both_or_neither(first: int, second: int) -> bool:
+    return (first == 0) == (second == 0)
+
+
 def _elementwise(function: Binary) -> Model:
     def model(x: Tensor, y: Tensor, axis: Int = -1, act: Value = None, name: Ignored = None) -> Tensor:
         e.same_dtype(numeric(x), y)
+        if dimensions.same(axis, -1):
+            require(derive(_both_or_neither, x.rank, y.rank), "only one operand has rank 0")
         return activated(_at_axis(function, x, y, axis), act)
 
     return model
@@ -132,7 +138,7 @@ def _old_operator(of_tensors: Binary, with_number: Binary, scales: bool = False)
 
     def model(x: Operand, y: Operand) -> Tensor:
         if isinstance(x, Tensor) and isinstance(y, Tensor):
-            return of_tensors(numeric(x), e.cast(y, x.dtype))
+            return of_tensors(numeric(ranked(x)), e.cast(ranked(y), x.dtype))
         tensor, number = (x, y) if isinstance(x, Tensor) else (y, x)
         if not isinstance(tensor, Tensor):
             raise Unmodelled

@@ -139,7 +139,7 @@ def mse_loss(input: Tensor, label: Tensor, reduction: Text = "mean", name: Ignor
 
 @layers("mse_loss")
 def old_mse_loss(input: Tensor, label: Tensor) -> Tensor:
-    return boxed(mse_loss(input, label))
+    return boxed(mse_loss(ranked(input), label))
 
 
 @functional("l1_loss")
