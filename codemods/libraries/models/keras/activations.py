@@ -76,9 +76,10 @@ def relu_2(
     is_simple = max_value is None and _is_zero(threshold)
     if is_simple and isinstance(alpha, float):
         return tf("nn.leaky_relu", x, alpha) if alpha else e.relu(x)
-    if not among(x.dtype, FLOATS):
+    is_clip = _is_zero(alpha) and _is_zero(threshold)
+    if not (is_clip and isinstance(max_value, int | None)) and not among(x.dtype, FLOATS):
         raise Unmodelled
-    if _is_zero(alpha) and _is_zero(threshold):
+    if is_clip:
         return e.clip(x, e.like(0, x), None if max_value is None else tensor(max_value, x.dtype))
     return (
         tf("nn.leaky_relu", x, alpha)

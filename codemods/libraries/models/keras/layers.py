@@ -54,10 +54,13 @@ def _settings(options: Mapping[str, Value]) -> Value:
 def _layer(
     name: str, function: Callable[[Tensor], Tensor], options: Mapping[str, Value], *settings: Value
 ) -> Layer:
-    def forward(inputs: Tensor) -> Tensor:
-        return function(autocast(inputs))
+    casts = options.get("autocast", True)
 
-    return common.layer(name, forward, _settings(options), *settings)
+    def forward(inputs: Tensor) -> Tensor:
+        return function(autocast(inputs) if casts else inputs)
+
+    further = {key: value for key, value in options.items() if key != "autocast" or name != "Flatten"}
+    return common.layer(name, forward, _settings(further), casts, *settings)
 
 
 def _activation(activation: Value, version: str) -> Model:
@@ -321,6 +324,8 @@ def layer_normalization(axis: Int = -1, epsilon: Number = 1e-3, **options: Value
 def batch_normalization(
     axis: Int = -1, momentum: Number = 0.99, epsilon: Number = 1e-3, **options: Value
 ) -> Layer:
+    if axis not in (1, -1, 3):  # Keras 2 refuses some others at rank 4
+        raise Unmodelled
     weights = common.new_weights("BatchNormalization", momentum, _settings(options))
 
     def forward(inputs: Tensor, training: Flag | None = None) -> Tensor:

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable
 
-from codemods.libraries.models.keras import EPSILON, NEW, OLD, backend, model, ops, tf
+from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.models import common
+from codemods.libraries.models.keras import EPSILON, FLOATX, LIBRARY, NEW, OLD, backend, model, ops, tf
 from codemods.libraries.models.keras.promotion import floating
-from codemods.libraries.parameters import Flag, Int
+from codemods.libraries.parameters import Flag, Ignored, Int, Number, Text
 from codemods.shapes import handles
 from codemods.shapes.context import among, derive, narrow
 from codemods.shapes.dtypes import FLOATS, INEXACT, NUMBERS
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.ops import neural, reshaping
-from codemods.shapes.values import Scalar, Tensor
+from codemods.shapes.values import Layer, Scalar, Tensor, Value
 
 Error = Callable[[Tensor, Tensor], Tensor]
+
+_REDUCTIONS = {"sum_over_batch_size": "mean", "sum": "sum", "none": "none"}
 
 
 def _probabilities(x: Tensor) -> Tensor:
@@ -32,8 +36,7 @@ def categorical_crossentropy(
     handles.with_rank_at_least(handles.merge(target.shape, output.shape), 1)
     if from_logits:
         return tf("nn.softmax_cross_entropy_with_logits", target, output, axis)
-    narrow(output.dtype, FLOATS)
-    scaled = e.divide(output, tf("reduce_sum", output, (axis,), True))
+    scaled = tf("divide", output, tf("reduce_sum", output, (axis,), True))
     return neural.cross_entropy(_log(_probabilities(scaled)), target, axis)
 
 
@@ -121,6 +124,14 @@ _register_mean(
 _register_mean("mean_absolute_error", _distance, _distance)
 
 
+@model("losses", "huber", NEW)
+def huber(y_true: Tensor, y_pred: Tensor, delta: Number = 1.0) -> Tensor:
+    if not among(y_pred.dtype, FLOATS):
+        raise Unmodelled
+    true, pred = _aligned(e.cast(y_true, y_pred.dtype), y_pred)
+    return tf("reduce_mean", e.unary("Huber", e.subtract(pred, true), delta), (-1,))
+
+
 @model("losses", "kl_divergence")
 def kl_divergence(y_true: Tensor, y_pred: Tensor) -> Tensor:
     narrow(y_pred.dtype, FLOATS)
@@ -152,3 +163,56 @@ def _register_entropies(version: str, binary: Callable[..., Tensor], sparse: Cal
 
 _register_entropies(OLD, binary_crossentropy_2, sparse_crossentropy_2)
 _register_entropies(NEW, binary_crossentropy, sparse_crossentropy)
+
+
+def _squeezed(truth: Tensor, prediction: Tensor) -> tuple[Tensor, Tensor]:
+    """As `_aligned`, for the loss classes of Keras 2, which never add an axis."""
+    if derive(_is_one_less, truth.rank, prediction.rank):
+        return _squeezed(prediction, truth)[::-1]
+    if derive(_is_one_less, prediction.rank, truth.rank) and truth.dims[-1] == 1:
+        return reshaping.squeeze(truth, (-1,)), prediction
+    return truth, prediction
+
+
+def _loss_class(name: str, version: str, reduction: str, *arguments: Value) -> Layer:
+    """Keras 3 computes in float32. Keras 2 keeps the dtype of the predictions."""
+    function = LIBRARY.models[version][f"keras.losses.{name}"]
+    if reduction not in _REDUCTIONS:
+        raise Unmodelled
+
+    def forward(y_true: Tensor, y_pred: Tensor) -> Tensor:
+        if version == NEW:
+            pair = _aligned(e.cast(y_true, FLOATX), e.cast(y_pred, FLOATX))
+        else:
+            pair = _squeezed(y_true, y_pred)
+        return neural.reduced_loss(function(*pair, *arguments), _REDUCTIONS[reduction])
+
+    return common.layer("Loss", forward, name, version, reduction, *arguments)
+
+
+def _register_class(name: str, function: str, version: str) -> None:
+    def of_errors(reduction: Text = "sum_over_batch_size", name: Ignored = None) -> Layer:
+        return _loss_class(function, version, reduction)
+
+    def of_entropy(
+        from_logits: Flag = False, *, reduction: Text = "sum_over_batch_size", name: Ignored = None
+    ) -> Layer:
+        return _loss_class(function, version, reduction, from_logits)
+
+    model("losses", name, version)(of_entropy if name.endswith("entropy") else of_errors)
+
+
+@model("losses", "Huber", NEW)
+def huber_loss(delta: Number = 1.0, reduction: Text = "sum_over_batch_size", name: Ignored = None) -> Layer:
+    return _loss_class("huber", NEW, reduction, delta)
+
+
+for _version in (OLD, NEW):
+    for _name, _function in {
+        "MeanSquaredError": "mean_squared_error",
+        "MeanAbsoluteError": "mean_absolute_error",
+        "BinaryCrossentropy": "binary_crossentropy",
+        "CategoricalCrossentropy": "categorical_crossentropy",
+        "SparseCategoricalCrossentropy": "sparse_categorical_crossentropy",
+    }.items():
+        _register_class(_name, _function, _version)

@@ -52,11 +52,13 @@ def _dot(version: str) -> Model:
             if version == OLD:
                 return products.batch_dot_2(inputs[0], inputs[1], axes)
             x, y = promoted(*inputs)
-            if x.dtype == "int8":  # the result is int32
-                raise Unmodelled
+            if x.dtype == "int8":
+                x, y = e.cast(x, "int32"), e.cast(y, "int32")
             return products.batch_dot(x, y, axes)
 
-        return _merging("Dot", forward, autocast, version, axes)
+        made = _merging("Dot", forward, autocast, version, axes)
+        made.attributes["call"] = _merging("Dot", forward, False, version, axes)
+        return made
 
     return make
 
