@@ -35,7 +35,7 @@ class Surroundings:
 
     def __init__(self, module: Module, versions: Versions) -> None:
         self.module, self.versions = module, versions
-        self._facts: dict[Host, Facts | None] = {}
+        self._facts: dict[tuple[Host, int], Facts | None] = {}
 
     def host(self, node: ast.AST) -> Host:
         scope = self.module.scopes.scope_of(node)
@@ -55,13 +55,13 @@ class Surroundings:
         parent = self.module.scopes.parent(host)
         return parent if isinstance(parent, ast.ClassDef) else None
 
-    def facts(self, host: Host) -> Facts | None:
-        if host not in self._facts:
-            self._facts[host] = self._gather(host)
-        return self._facts[host]
+    def facts(self, host: Host, runs: int = 2) -> Facts | None:
+        if (host, runs) not in self._facts:
+            self._facts[host, runs] = self._gather(host, runs)
+        return self._facts[host, runs]
 
-    def _gather(self, host: Host) -> Facts | None:
-        """Run twice, so that what the code needs later is known earlier.
+    def _gather(self, host: Host, runs: int) -> Facts | None:
+        """A second run knows from its start what the code needs later.
 
         A call that fails may be written for the new version already. What it seemed to need is then wrong, so
         the runs start again with that call as an opaque one.
@@ -76,7 +76,7 @@ class Surroundings:
                 return None
             if run.failed != failed:
                 context, failed, clean = self.versions.context(), run.failed, 0
-            elif (clean := clean + 1) == 2 or not (context.learned or context.roles):
+            elif (clean := clean + 1) == runs or not (context.learned or context.roles):
                 return Facts(host, context, run) if all(run.arms.values()) else None
         return None
 

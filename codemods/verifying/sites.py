@@ -6,7 +6,7 @@ shared by all sites of that form; then a proof from the facts around the site.
 
 import ast
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from inspect import Parameter, signature
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from typing import NamedTuple
 from codemods.libraries.registry import Api, has_models
 from codemods.shapes.context import InferenceContext, ShapeError, current
 from codemods.shapes.terms import Term, ordered, reachable, term
-from codemods.shapes.values import Fields, Many, Named, Tensor, Unknown, Value, leaves, term_of
+from codemods.shapes.values import Fields, Named, Tensor, Unknown, Value, leaves, term_of
 from codemods.syntax.scopes import Scopes
 from codemods.verdicts import Judgement, Verdict
 from codemods.verifying import judging
@@ -22,7 +22,8 @@ from codemods.verifying.facts import Facts, Surroundings
 from codemods.verifying.lifting.entry import Lifter, Outcome
 from codemods.verifying.lifting.machine import Visit
 from codemods.verifying.lifting.module import Module
-from codemods.verifying.proof import Goal, Program, Proof, prove, same_types, same_values
+from codemods.verifying.proof import Attempt, Goal, Program, Proof, prove, same_types, same_values
+from codemods.verifying.trials import Trial, applies_python, trial_of, unknown_operands
 from codemods.verifying.versions import Versions, load_versions, refuses
 from codemods.verifying.witnesses import Found, Search
 
@@ -31,6 +32,7 @@ __all__ = ["SiteVerifier", "has_models"]
 _STEPS = 2_000
 _MOST_VISITS = 24
 _ROUNDS = 30
+_SAMPLE_ROUNDS = 8
 _ONE_OBJECT = Judgement(Verdict.EQUIVALENT, "both names are one op")
 
 
@@ -42,17 +44,7 @@ class _General(NamedTuple):
 
 
 _general_proofs: dict[Hashable, _General] = {}
-
-
-@dataclass(frozen=True, eq=False)
-class _Trial:
-    """A rewrite whose `operands` are the parts of the source that both expressions are made from."""
-
-    site: ast.AST
-    old: ast.expr
-    new: ast.expr
-    operands: list[ast.expr]
-    form: Hashable
+_sampled: dict[Hashable, bool] = {}
 
 
 class SiteVerifier:
@@ -78,10 +70,12 @@ class SiteVerifier:
             return _ONE_OBJECT
         if isinstance(old, ast.Name) and isinstance(new, ast.Name) and self._versions.old.model(old.id):
             return self._as_functions(site, old, new)
-        trial = self._trial(site, old, new)
+        trial = trial_of(self._module.scopes, self._versions, site, old, new)
         general = self._in_general(trial)
-        if general.lacks_model or (general.judgement and not _applies_python(trial)):
+        if general.lacks_model or (general.judgement and not applies_python(trial, self._module.scopes)):
             return general.judgement
+        if old is new and not general.judgement and not self._sometimes_holds(trial):
+            return None
         local = self._surroundings.facts(host := self._surroundings.host(site))
         proof = self._from_facts(trial, [local], same_values)
         if proof is None or local is None:
@@ -97,7 +91,7 @@ class SiteVerifier:
     def judge(self, site: ast.AST, old: ast.expr, new: ast.expr) -> Judgement:
         if judgement := self.proves(site, old, new) or _absent(self._versions, new):
             return judgement
-        trial = self._trial(site, old, new)
+        trial = trial_of(self._module.scopes, self._versions, site, old, new)
         facts = self._surroundings.facts(self._surroundings.host(site))
 
         def proof_of(goal: Goal) -> Proof:
@@ -114,29 +108,9 @@ class SiteVerifier:
 
     def receiver(self, node: ast.expr) -> bool | None:
         """Whether the expression is shown to be one of the library's plain tensors, or shown not to be."""
-        facts = self._surroundings.facts(self._surroundings.host(node))
+        facts = self._surroundings.facts(self._surroundings.host(node), runs=1)
         answers = {_is_plain(visit.value) for visit in facts.visits(node)} if facts else set()
         return answers.pop() if len(answers) == 1 else None
-
-    def _trial(self, site: ast.AST, old: ast.expr, new: ast.expr) -> _Trial:
-        inside = set(ast.walk(site)) - {site, getattr(site, "func", None)}
-        operands: dict[ast.expr, None] = {}
-        numbers: dict[Hashable, int] = {}
-
-        def form(node: object) -> Hashable:
-            if isinstance(node, list):
-                return tuple(map(form, node))
-            if not isinstance(node, ast.AST):
-                return repr(node)
-            if node in inside and isinstance(node, ast.expr) and not _is_display(node):
-                if name := self._module.scopes.qualified(node):
-                    return name
-                operands[node] = None
-                return numbers.setdefault(_variable(node), len(numbers)), _sort(self._versions, node)
-            return type(node), *(form(value) for _, value in ast.iter_fields(node))
-
-        shape = (form(old), form(new))
-        return _Trial(site, old, new, list(operands), shape)
 
     def _program(
         self, node: ast.expr, api: Api, values: Mapping[ast.expr, Value], epoch: Term | None = None
@@ -151,7 +125,7 @@ class SiteVerifier:
 
     def _prove(
         self,
-        trial: _Trial,
+        trial: Trial,
         values: Mapping[ast.expr, Value],
         context: InferenceContext,
         goal: Goal,
@@ -162,17 +136,37 @@ class SiteVerifier:
         old = self._program(trial.old, self._versions.old, values, epoch)
         return prove(old, self._program(trial.new, self._versions.new, values, epoch), context, goal)
 
-    def _for_any_operands(self, trial: _Trial, goal: Goal) -> Proof:
-        context, names = self._versions.context(), [_variable(node) for node in trial.operands]
+    def _for_any_operands(self, trial: Trial, goal: Goal) -> Proof:
+        context = self._versions.context()
         with context.active():
-            keys = [term("parameter", f"operand {names.index(name) + 1}") for name in names]
-            values = {
-                node: Many(key) if isinstance(node, ast.ListComp) else Unknown(key)
-                for node, key in zip(trial.operands, keys, strict=True)
-            }
+            values = unknown_operands(trial)
         return self._prove(trial, values, context, goal)
 
-    def _in_general(self, trial: _Trial) -> _General:
+    def _sometimes_holds(self, trial: Trial) -> bool:
+        """Whether it holds for some small operands. If it holds for none, facts are not worth gathering."""
+        key = (self._versions, trial.form)
+        if key not in _sampled:
+            first = self._for_any_operands(trial, same_values).first
+            _sampled[key] = first is None or self._agrees_on_a_sample(trial, first)
+        return _sampled[key]
+
+    def _agrees_on_a_sample(self, trial: Trial, first: Attempt) -> bool:
+        with first.context.active():
+            values = unknown_operands(trial)
+        names = {node: value.term.args[0] for node, value in values.items()}
+
+        def program(node: ast.expr, api: Api) -> Program:
+            return lambda inputs: self._program(
+                node, api, {n: inputs.get(names[n], v) for n, v in values.items()}
+            )({})
+
+        old, new = program(trial.old, self._versions.old), program(trial.new, self._versions.new)
+        unknowns = {names[node]: value for node, value in values.items()}
+        return Search(old, new, first.context, self._versions.context, unknowns).finds_agreement(
+            _SAMPLE_ROUNDS
+        )
+
+    def _in_general(self, trial: Trial) -> _General:
         key = (self._versions, trial.form)
         if key not in _general_proofs:
             proof = self._for_any_operands(trial, same_values)
@@ -186,7 +180,7 @@ class SiteVerifier:
             _general_proofs[key] = _General(judgement, lacks_model and not judgement)
         return _general_proofs[key]
 
-    def _from_facts(self, trial: _Trial, runs: Sequence[Facts | None], goal: Goal) -> Proof | None:
+    def _from_facts(self, trial: Trial, runs: Sequence[Facts | None], goal: Goal) -> Proof | None:
         """The proof for each evaluation of the site, up to the first that fails. None without facts."""
         proof = None
         for facts in runs:
@@ -204,7 +198,7 @@ class SiteVerifier:
         return proof
 
     def _witness(
-        self, trial: _Trial, facts: Facts, feeding: set[Term], roles: dict[Term, frozenset[str]], rounds: int
+        self, trial: Trial, facts: Facts, feeding: set[Term], roles: dict[Term, frozenset[str]], rounds: int
     ) -> Found | None:
         """Search over the function's parameters, running it up to the site and then both expressions."""
         surroundings = self._surroundings
@@ -243,7 +237,7 @@ class SiteVerifier:
             form = (old.id, new.id, positional, keywords)
             if not (
                 judgement := self._in_general(
-                    _Trial(site, calls[0], calls[1], list(values.values()), form)
+                    Trial(site, calls[0], calls[1], list(values.values()), form)
                 ).judgement
             ):
                 return None
@@ -285,33 +279,7 @@ def _absent(versions: Versions, new: ast.expr) -> Judgement | None:
     return None
 
 
-def _is_display(node: ast.expr) -> bool:
-    """Whether the node only holds or spells out values, so that the verifier can look inside."""
-    is_negative = isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)
-    return is_negative or isinstance(node, ast.Constant | ast.List | ast.Tuple | ast.Starred | ast.Slice)
-
-
-def _sort(versions: Versions, node: ast.expr) -> Hashable:
-    return isinstance(node, ast.ListComp), versions.may_refuse_iterators([node])
-
-
-def _variable(node: ast.expr) -> Hashable:
-    return node.id if isinstance(node, ast.Name) else node
-
-
-def _applies_python(trial: _Trial) -> bool:
-    """Whether an operand meets an operator or a member, which a list or a number takes differently."""
-    python = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Attribute, ast.Subscript)
-    operands, pending = set[ast.AST](trial.operands), list[ast.AST]([trial.new])
-    for node in pending:
-        children = list(ast.iter_child_nodes(node))
-        if isinstance(node, python) and operands.intersection(children):
-            return True
-        pending += [child for child in children if child not in operands]
-    return False
-
-
-def _rows(trial: _Trial, facts: Facts) -> list[dict[ast.expr, Visit]]:
+def _rows(trial: Trial, facts: Facts) -> list[dict[ast.expr, Visit]]:
     """The operands' values at each evaluation of the site."""
     columns = [facts.visits(node) for node in trial.operands] or [facts.visits(trial.site)]
     if len({len(column) for column in columns}) != 1 or len(columns[0]) > _MOST_VISITS:
@@ -320,7 +288,7 @@ def _rows(trial: _Trial, facts: Facts) -> list[dict[ast.expr, Visit]]:
     return [dict(zip(nodes, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def _feeding(trial: _Trial, facts: Facts) -> set[Term]:
+def _feeding(trial: Trial, facts: Facts) -> set[Term]:
     """The terms that the operands are made from, without the side effects that merely came before."""
     with facts.context.active():
         operands = [term_of(visit.value) for row in _rows(trial, facts) for visit in row.values()]

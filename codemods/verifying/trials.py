@@ -1,0 +1,89 @@
+"""A rewrite at one site, taken apart into its operands and its form."""
+
+import ast
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from codemods.shapes.terms import term
+from codemods.shapes.values import Many, Unknown, Value
+from codemods.syntax.scopes import Scopes
+from codemods.verifying.versions import Versions
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A rewrite whose `operands` are the parts of the source that both expressions are made from."""
+
+    site: ast.AST
+    old: ast.expr
+    new: ast.expr
+    operands: list[ast.expr]
+    form: Hashable
+
+
+def trial_of(scopes: Scopes, versions: Versions, site: ast.AST, old: ast.expr, new: ast.expr) -> Trial:
+    inside = set(ast.walk(site)) - {site, getattr(site, "func", None)}
+    operands: dict[ast.expr, None] = {}
+    numbers: dict[Hashable, int] = {}
+
+    def form(node: object) -> Hashable:
+        if isinstance(node, list):
+            return tuple(map(form, node))
+        if not isinstance(node, ast.AST):
+            return repr(node)
+        if node in inside and isinstance(node, ast.expr) and not _is_display(node):
+            if name := scopes.qualified(node):
+                return name
+            operands[node] = None
+            return numbers.setdefault(_variable(node), len(numbers)), _sort(versions, node)
+        return type(node), *(form(value) for _, value in ast.iter_fields(node))
+
+    shape = (form(old), form(new))
+    return Trial(site, old, new, list(operands), shape)
+
+
+def _is_display(node: ast.expr) -> bool:
+    """Whether the node only holds or spells out values, so that the verifier can look inside."""
+    is_negative = isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)
+    return is_negative or isinstance(node, ast.Constant | ast.List | ast.Tuple | ast.Starred | ast.Slice)
+
+
+def _sort(versions: Versions, node: ast.expr) -> Hashable:
+    return isinstance(node, ast.ListComp), versions.may_refuse_iterators([node])
+
+
+def _variable(node: ast.expr) -> Hashable:
+    return node.id if isinstance(node, ast.Name) else node
+
+
+def unknown_operands(trial: Trial) -> dict[ast.expr, Value]:
+    names = [_variable(node) for node in trial.operands]
+    keys = [term("parameter", f"operand {names.index(name) + 1}") for name in names]
+    pairs = zip(trial.operands, keys, strict=True)
+    return {node: Many(key) if isinstance(node, ast.ListComp) else Unknown(key) for node, key in pairs}
+
+
+def applies_python(trial: Trial, scopes: Scopes) -> bool:
+    """Whether an operator or a member meets an operand that facts may show to be a list or a number."""
+    python = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Attribute, ast.Subscript)
+    operands, pending = set[ast.AST](trial.operands), list[ast.AST]([trial.new])
+    for node in pending:
+        children = list(ast.iter_child_nodes(node))
+        met = operands.intersection(children) if isinstance(node, python) else ()
+        if not all(_is_from_outside(operand, scopes) for operand in met):
+            return True
+        pending += [child for child in children if child not in operands]
+    return False
+
+
+def _is_from_outside(node: ast.AST, scopes: Scopes) -> bool:
+    """Whether the function's code can say nothing of the value's type: a bare parameter, or a setting."""
+    match node:
+        case ast.Name(name) if name != "self":
+            nodes = [binding.node for binding in scopes.bindings(node)]
+            return all(isinstance(bound, ast.arg) and bound.annotation is None for bound in nodes)
+        case ast.Attribute(value, name):
+            return name not in ("shape", "size", "ndim") and _is_from_outside(value, scopes)
+        case ast.BinOp(ast.Constant(int() | float()), _, other):
+            return _is_from_outside(other, scopes)
+    return False
