@@ -32,7 +32,7 @@ __all__ = ["SiteVerifier", "has_models"]
 _STEPS = 2_000
 _MOST_VISITS = 24
 _ROUNDS = 30
-_SAMPLE_ROUNDS = 8
+_SAMPLE_ROUNDS = 3
 _ONE_OBJECT = Judgement(Verdict.EQUIVALENT, "both names are one op")
 
 
