@@ -1,7 +1,7 @@
 """What torch's APIs have in common: method forms, overloads, promotion, and axes of 0-D tensors."""
 
 import operator
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, wraps
 from itertools import product, starmap
 from typing import TypeVar
@@ -13,7 +13,17 @@ from codemods.libraries.models.common import in_dtype, scalar_category
 from codemods.libraries.models.torch import DEFAULTS, NEW, OLD, model
 from codemods.libraries.registry import load_api
 from codemods.shapes import handles
-from codemods.shapes.context import Choice, Undetermined, current, derive, narrow, options, resolved
+from codemods.shapes.context import (
+    Choice,
+    ShapeError,
+    Undetermined,
+    current,
+    derive,
+    narrow,
+    options,
+    require,
+    resolved,
+)
 from codemods.shapes.dimensions import Dim, DimensionHandle
 from codemods.shapes.dtypes import COMPLEX, FLOATS, INEXACT, DType, by_category, category, with_imaginary_part
 from codemods.shapes.graph import build
@@ -23,6 +33,21 @@ from codemods.shapes.terms import gathered, term
 from codemods.shapes.values import Real, Scalar, Symbolic, Tensor, Unknown, Value, term_of
 
 M = TypeVar("M", bound=Model)
+_FORMER_KEYWORDS = frozenset(
+    [
+        "some",
+        "compute_uv",
+        "eigenvectors",
+        "upper",
+        "symmetric",
+        "transpose",
+        "p",
+        "signal_ndim",
+        "normalized",
+        "onesided",
+        "signal_sizes",
+    ]
+)
 
 
 def both(names: str) -> str:
@@ -70,6 +95,15 @@ def unless_known(value: DType | Rank, cases: Collection[object]) -> None:
 def of_ranks(*ranks: int) -> Callable[..., object]:
     """A check of the first argument's rank."""
     return lambda input, *_, **__: handles.with_rank(input.shape, *ranks)
+
+
+def refuse(keywords: Mapping[str, Value], *positional: Value) -> None:
+    """Arguments beyond a model's own. Those that only the predecessors of 1.7 took make the call raise."""
+    require(not positional, "too many arguments are given by position")
+    for name in keywords.keys() & _FORMER_KEYWORDS:
+        raise ShapeError(f"there is no keyword `{name}`")
+    if keywords:
+        raise Unmodelled
 
 
 class _EitherVersion(Caller):

@@ -5,11 +5,11 @@ from dataclasses import replace
 from codemods.libraries.arguments import is_none
 from codemods.libraries.library import Model
 from codemods.libraries.models.torch import NEW, OLD, model
-from codemods.libraries.models.torch.conventions import both, reader, unless_known
+from codemods.libraries.models.torch.conventions import both, reader, refuse, unless_known
 from codemods.libraries.models.torch.reductions import accumulated, reduce
 from codemods.libraries.parameters import Flag, Int, Number, Text
 from codemods.shapes import dimensions, handles
-from codemods.shapes.context import Undetermined, derive, narrow
+from codemods.shapes.context import Undetermined, derive, narrow, require
 from codemods.shapes.dimensions import merge_dims
 from codemods.shapes.dtypes import FLOATS, INEXACT, with_imaginary_part
 from codemods.shapes.graph import build, copy
@@ -32,7 +32,8 @@ def cholesky(input: Tensor, upper: Flag = False) -> Tensor:
 
 
 @model("torch.linalg.cholesky")
-def linalg_cholesky(input: Tensor, *, upper: Flag = False) -> Tensor:
+def linalg_cholesky(input: Tensor, *extra: Value, upper: Flag = False) -> Tensor:
+    refuse({}, *extra)
     return cholesky(input, upper)
 
 
@@ -49,13 +50,15 @@ def symeig(input: Tensor, eigenvectors: Flag = False, upper: Flag = True) -> Fie
 
 
 @model("torch.linalg.eigh")
-def eigh(A: Tensor, UPLO: Text = "L") -> Fields:
+def eigh(A: Tensor, UPLO: Text = "L", **others: Value) -> Fields:
+    refuse(others)
     values, vectors = linalg.eigh(A, {"U": True, "L": False}[UPLO])
     return Fields(eigenvalues=values, eigenvectors=vectors)
 
 
 @model("torch.linalg.eigvalsh")
-def eigvalsh(A: Tensor, UPLO: Text = "L") -> Tensor:
+def eigvalsh(A: Tensor, UPLO: Text = "L", **others: Value) -> Tensor:
+    refuse(others)
     values: Tensor = eigh(A, UPLO)[0]
     return values
 
@@ -71,7 +74,8 @@ def eigvals(A: Tensor) -> Tensor:
 
 
 @model("torch.linalg.eig")
-def linalg_eig(A: Tensor) -> Fields:
+def linalg_eig(A: Tensor, **others: Value) -> Fields:
+    refuse(others)
     return Fields(eigenvalues=eigvals(A), eigenvectors=_complex("EigVectors", A, 2))
 
 
@@ -85,7 +89,8 @@ def eig(input: Tensor, eigenvectors: Flag = False) -> Fields:
 
 
 @model("torch.linalg.svd")
-def linalg_svd(A: Tensor, full_matrices: Flag = True) -> Fields:
+def linalg_svd(A: Tensor, full_matrices: Flag = True, **others: Value) -> Fields:
+    refuse(others)
     u, s, vh = linalg.svd(A, full_matrices)
     return Fields(U=u, S=s, Vh=vh)
 
@@ -118,7 +123,8 @@ def qr(input: Tensor, some: Flag = True) -> Fields:
 
 
 @model("torch.linalg.qr")
-def linalg_qr(A: Tensor, mode: Text = "reduced") -> Fields:
+def linalg_qr(A: Tensor, mode: Text = "reduced", **others: Value) -> Fields:
+    refuse(others)
     factors = qr(A, {"reduced": True, "r": True, "complete": False}[mode])
     return Fields(Q=_nothing(A.dtype), R=factors[1]) if mode == "r" else factors
 
@@ -187,7 +193,16 @@ def linalg_solve(A: Tensor, B: Tensor) -> Tensor:
 
 
 @model("torch.linalg.solve_triangular")
-def solve_triangular(A: Tensor, B: Tensor, *, upper: Flag, unitriangular: Flag = False) -> Tensor:
+def solve_triangular(
+    A: Tensor,
+    B: Tensor,
+    *extra: Value,
+    upper: Flag | None = None,
+    unitriangular: Flag = False,
+    **others: Value,
+) -> Tensor:
+    refuse(others, *extra)
+    require(upper is not None, "`upper` is required")
     return linalg.solve(A, B, upper, unitriangular, op="TriangularSolve")
 
 
@@ -235,8 +250,14 @@ def _per_matrix(shape: ShapeHandle, *_: Value) -> ShapeHandle:
 
 @model("torch.linalg.matrix_rank")
 def linalg_matrix_rank(
-    input: Tensor, tol: Number | None = None, hermitian: Flag = False, *, atol: Number | None = None
+    input: Tensor,
+    tol: Number | None = None,
+    hermitian: Flag = False,
+    *,
+    atol: Number | None = None,
+    **others: Value,
 ) -> Tensor:
+    refuse(others)
     narrow(input.dtype, INEXACT)
     if hermitian:
         merge_dims(dim_at(input.shape, -1), dim_at(input.shape, -2))

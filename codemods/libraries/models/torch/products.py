@@ -6,7 +6,14 @@ from functools import reduce
 from codemods.libraries.arguments import is_list
 from codemods.libraries.library import Model
 from codemods.libraries.models.torch import model
-from codemods.libraries.models.torch.conventions import both, promoted, reader, scaled, stricter_before
+from codemods.libraries.models.torch.conventions import (
+    both,
+    promoted,
+    reader,
+    refuse,
+    scaled,
+    stricter_before,
+)
 from codemods.libraries.models.torch.reductions import reduce as reduce_axes
 from codemods.libraries.parameters import Int, Number, Tensors, Text
 from codemods.shapes import handles
@@ -95,7 +102,8 @@ def chain_matmul(*matrices: Tensor) -> Tensor:
 
 
 @model("torch.linalg.multi_dot")
-def multi_dot(tensors: Tensors) -> Tensor:
+def multi_dot(tensors: Tensors, *extra: Value) -> Tensor:
+    refuse({}, *extra)
     require(len(tensors) > 1, "there must be two tensors or more")
     for place, x in enumerate(tensors):
         with_rank(x.shape, *((1, 2) if place in (0, len(tensors) - 1) else (2,)))

@@ -14,6 +14,7 @@ from codemods.libraries.models.torch.conventions import (
     of_dtypes,
     on_real_floats,
     reader,
+    refuse,
     stricter_before,
     unless_known,
     with_axis,
@@ -229,7 +230,10 @@ def topk(input: Tensor, k: Int, dim: Int = -1, largest: Flag = True, sorted: Fla
 
 
 @model("torch.linalg.vector_norm")
-def vector_norm(x: Tensor, ord: Number = 2, dim: Ints | None = None, keepdim: Flag = False) -> Tensor:
+def vector_norm(
+    x: Tensor, ord: Number = 2, dim: Ints | None = None, keepdim: Flag = False, **others: Value
+) -> Tensor:
+    refuse(others)
     narrow(x.dtype, INEXACT)
     if not isinstance(ord, int | float) or ord not in (1, 2, math.inf, -math.inf):
         order = e.like(ord, x).attrs[0]
@@ -256,7 +260,10 @@ def matrix_norm(A: Tensor, ord: Value = "fro", dim: Ints = (-2, -1), keepdim: Fl
 
 
 @model("torch.linalg.norm")
-def linalg_norm(input: Tensor, ord: Value = None, dim: Ints | None = None, keepdim: Flag = False) -> Tensor:
+def linalg_norm(
+    input: Tensor, ord: Value = None, dim: Ints | None = None, keepdim: Flag = False, **others: Value
+) -> Tensor:
+    refuse(others)
     if dim is not None:
         unless_known(len(dim), {0})
         require(len(dim) in (1, 2), "a norm is over one axis or two")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from codemods.libraries.library import Model
 from codemods.libraries.models.torch import NEW, OLD, model
-from codemods.libraries.models.torch.conventions import as_float, both
+from codemods.libraries.models.torch.conventions import as_float, both, refuse
 from codemods.libraries.parameters import Flag, Int, Ints, Text
 from codemods.shapes import handles
 from codemods.shapes.context import ShapeError, among, derive, narrow, require
@@ -69,15 +69,26 @@ def _last(count: Dim) -> tuple[int, ...]:
 
 
 def _transforms(op: str) -> dict[str, Model]:
-    def one(input: Tensor, n: Int | None = None, dim: Int = -1, norm: Text | None = None) -> Tensor:
+    def one(
+        input: Tensor, n: Int | None = None, dim: Int = -1, norm: Text | None = None, **others: Value
+    ) -> Tensor:
+        refuse(others)
         return _transform(op, input, [dim], None if n is None else [n], norm)
 
-    def two(input: Tensor, s: Ints | None = None, dim: Ints = (-2, -1), norm: Text | None = None) -> Tensor:
+    def two(
+        input: Tensor, s: Ints | None = None, dim: Ints = (-2, -1), norm: Text | None = None, **others: Value
+    ) -> Tensor:
+        refuse(others)
         return _transform(op, input, dim, s, norm)
 
     def any_number(
-        input: Tensor, s: Ints | None = None, dim: Ints | None = None, norm: Text | None = None
+        input: Tensor,
+        s: Ints | None = None,
+        dim: Ints | None = None,
+        norm: Text | None = None,
+        **others: Value,
     ) -> Tensor:
+        refuse(others)
         return _transform(
             op, input, _last(len(input.dims if s is None else s)) if dim is None else dim, s, norm
         )
