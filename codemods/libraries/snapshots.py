@@ -47,6 +47,8 @@ class Snapshot:
 
     def missing_prefix(self, name: str) -> str | None:
         """The shortest prefix that is absent: `tensorflow.contrib` for `tensorflow.contrib.rnn.LSTMCell`."""
+        if self.has(name):  # a raising stub may hide a module of the same name
+            return None
         return next((prefix for prefix in _prefixes(name) if self.has(prefix) is False), None)
 
     def kind(self, name: str) -> Kind | None:

@@ -4,6 +4,7 @@ import ast
 
 import pytest
 
+from codemods.libraries.snapshots import load_snapshot
 from codemods.verifying.functions import verify_modules
 
 HEAD = "import torch\nimport torch.nn as nn\nimport torch.nn.functional as F\n"
@@ -56,6 +57,8 @@ def test_right_migrations_are_proved(old, new):
         ("torch.solve(x, y)[0]", "torch.linalg.solve(y, x)"),
         ("torch.svd(x)[0]", "torch.linalg.svd(x)[0]"),
         ("torch.qr(x, some=False)[0]", "torch.linalg.qr(x)[0]"),
+        ("torch.qr(x, some=False)[0]", "torch.linalg.qr(x, some=False)[0]"),
+        ("torch.cholesky(x, True)", "torch.linalg.cholesky(x, True)"),
         ("torch.lstsq(x, y).solution", "torch.linalg.lstsq(y, x).solution"),
         ("torch.rfft(x, 1)", "torch.fft.rfft(x)"),
         ("torch.irfft(x, 1)", "torch.fft.irfft(torch.view_as_complex(x))"),
@@ -89,3 +92,8 @@ def test_visible_faults_are_refuted(old, new):
 )
 def test_other_values_are_not_proved(old, new):
     assert verdict(old, new) in ("same-shapes", "undecided")
+
+
+@pytest.mark.parametrize("name", ["torch.autograd.variable.Variable", "torch.distributed.group.WORLD"])
+def test_names_that_dir_does_not_show_are_not_missing(name):
+    assert load_snapshot("torch", "2.13").missing_prefix(name) is None

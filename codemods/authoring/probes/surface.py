@@ -281,11 +281,15 @@ class Surface:
         is_abstract = any("__instancecheck__" in vars(meta) for meta in type(cls).__mro__[:-2])
         if is_abstract or any("__getattr__" in vars(owner) for owner in cls.__mro__ + type(cls).__mro__):
             record["open"] = True
+        if _get(cls, "DESCRIPTOR") is not _ABSENT:  # a protocol buffer message serves its enums on demand
+            record["open"] = True
         inherited = {name for base in bases for name in dir(base)}.difference(vars(cls))
-        for name in sorted(set(dir(cls)).union(vars(cls)) - inherited):
+        # `dir` does not list the properties of a metaclass, such as `torch.distributed.group.WORLD`.
+        served = {name for name, item in vars(type(cls)).items() if isinstance(item, property)}
+        for name in sorted(set(dir(cls)).union(vars(cls), served) - inherited):
             if isinstance(name, str) and not name.startswith("_"):
                 value = _get(cls, name)
-                is_described = value is not _ABSENT and (
+                is_described = (value is not _ABSENT and name not in served) and (
                     callable(value) or not inspect.isdatadescriptor(value)
                 )
                 record.setdefault("members", {})[name] = (
