@@ -235,7 +235,7 @@ for _name, _dtype in {**_TYPES, "torch.Tensor": "float32"}.items():
 
 
 @model("Tensor.new")
-def new(input: Tensor, *arguments: Value) -> Tensor:
+def new_of_sizes(input: Tensor, *arguments: Value) -> Tensor:
     result: Tensor = _typed_constructor(input.dtype)(*arguments)
     return result
 
