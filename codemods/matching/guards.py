@@ -17,6 +17,7 @@ _FLAG_WORDS = (
     r"ver|version|[lg][te]|old|new|legacy|before|after|least|greater|less|above|below|under|major|v?\d+"
 )
 _IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
+_CATCHER = re.compile(r"suppress|raises|assert_?[rR]aises\w*")
 _BROAD_ERRORS = frozenset({"Exception", "BaseException"})
 
 
@@ -229,6 +230,8 @@ class Guards:
         while not isinstance(statement, ast.stmt):
             statement = self._scopes.parents[statement]
         attempt = self._scopes.parents[statement]
+        if isinstance(attempt, ast.With) and _has(attempt.body, statement):
+            return _expected_to_fail(attempt, statement)
         if not (isinstance(attempt, ast.Try) and _has(attempt.body, statement)):
             return Guard.NONE
         for handler in attempt.handlers:
@@ -304,6 +307,19 @@ def _caught(handler: ast.ExceptHandler) -> Iterator[str]:
         yield "BaseException"
     else:
         yield from (node.id for node in ast.walk(handler.type) if isinstance(node, ast.Name))
+
+
+def _expected_to_fail(block: ast.With, statement: ast.stmt) -> Guard:
+    """A lookup or an import under `suppress(...)`, or in a test that the library no longer has the name."""
+    for item in block.items:
+        match item.context_expr:
+            case ast.Call(function, args) if found := _CATCHER.fullmatch((dotted(function) or [""])[-1]):
+                caught = {node.id for arg in args for node in ast.walk(arg) if isinstance(node, ast.Name)}
+                if isinstance(statement, ast.Import | ast.ImportFrom) and caught & _IMPORT_ERRORS:
+                    return Guard.UNKNOWN if found[0] == "suppress" else Guard.OLD_ONLY
+                if "AttributeError" in caught and _is_lookup(statement):
+                    return Guard.OLD_ONLY
+    return Guard.NONE
 
 
 def _gives_up(statement: ast.stmt) -> bool:
