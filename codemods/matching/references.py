@@ -27,6 +27,14 @@ from codemods.syntax.source import Source
 
 _MOST_BINDINGS = 8
 _NO_NAME = "__no_such_name__"
+_GENERIC = re.compile(
+    r"(?:typing|typing_extensions|collections\.abc|numpy\.typing)\.(?!Literal)\w+"
+    r"|builtins\.(?:dict|frozenset|list|set|tuple|type)"
+)
+_TYPE_ARGUMENTS = {
+    **dict.fromkeys(("cast", "ForwardRef"), slice(1)),
+    **dict.fromkeys(("TypeVar", "NewType", "TypeAliasType", "assert_type"), slice(1, None)),
+}
 _PLAIN_STRING = re.compile(r"""("{3}|'{3}|["'])([^\\]*)\1""")
 
 
@@ -80,6 +88,7 @@ class Program:
             for statement in sorted(found, key=lambda node: (node.lineno, node.col_offset))
             for alias in statement.names
         ]
+        self.evidence: set[str] = set()  # The names for which `mentions` has answered yes.
         self._by_alias: dict[ast.AST, Import] = {each.alias: each for each in self.imports}
         self._repeats: dict[Binding, bool] = {}
         self._placed: set[ast.JoinedStr] = set()
@@ -127,7 +136,9 @@ class Program:
 
     def mentions(self, name: str) -> bool:
         """Whether the program imports or refers to a library name, or to one under it."""
-        return any(is_under(each, name) for each in self._names)
+        if is_mentioned := any(is_under(each, name) for each in self._names):
+            self.evidence.add(name)
+        return is_mentioned
 
     @cached_property
     def _names(self) -> set[str]:
@@ -229,18 +240,44 @@ class Program:
         return Reference(chain, root, bindings, self.origin(name))
 
     def _read_quoted_annotations(self, words: set[str], has_star: bool) -> None:
-        for statement in self.statements:
-            for string in (each for annotation in _annotations(statement) for each in _strings(annotation)):
-                text = str(string.value)
-                if not (has_star or any(word in text for word in words)):
-                    continue
-                start, end = self.source.span(string)
-                plain = _PLAIN_STRING.fullmatch(self.source.text, start, end)
-                if plain and plain[2] == text:
-                    try:
-                        self.scopes.graft(parse_in_place(self.source, *plain.span(2)), string)
-                    except SourceError:
-                        continue  # an annotation may be any text
+        def may_refer(string: ast.AST) -> bool:
+            text = getattr(string, "value", None)
+            return isinstance(text, str) and (has_star or any(word in text for word in words))
+
+        types = [annotation for statement in self.statements for annotation in _annotations(statement)]
+        strings = filter(may_refer, self.nodes((ast.Constant,), None if has_star else list(words)))
+        for holder in dict.fromkeys(map(self._holder, strings)):
+            types += self._types_given_to(holder)
+        for string in filter(may_refer, dict.fromkeys(each for node in types for each in _strings(node))):
+            plain = _PLAIN_STRING.fullmatch(self.source.text, *self.source.span(string))
+            if plain and plain[2] == string.value:
+                try:
+                    self.scopes.graft(parse_in_place(self.source, *plain.span(2)), string)
+                except SourceError:
+                    continue  # an annotation may be any text
+
+    def _holder(self, node: ast.AST) -> ast.AST:
+        """The call that a string is a type argument of, or else the outermost subscript around it."""
+        for parent in self.scopes.ancestors(node):
+            if isinstance(parent, ast.Call) and self._types_given_to(parent):
+                return parent
+            if isinstance(parent, ast.Subscript):
+                node = parent
+            elif not isinstance(parent, ast.Tuple | ast.List | ast.BinOp | ast.keyword):
+                break
+        return node
+
+    def _types_given_to(self, node: ast.AST) -> list[ast.expr]:
+        """The types in an expression that is no annotation, such as `cast("T", x)` or `Optional["T"]`."""
+        match node:
+            case ast.Subscript(value) if _GENERIC.fullmatch(self.scopes.qualified(value) or ""):
+                return [node]
+            case ast.Call(function, args, keywords):
+                module, _, name = (self.scopes.qualified(function) or "").rpartition(".")
+                if module in ("typing", "typing_extensions") and name in _TYPE_ARGUMENTS:
+                    named = [each.value for each in keywords if each.arg in ("typ", "tp", "bound", "default")]
+                    return [*args[_TYPE_ARGUMENTS[name]], *named]
+        return []
 
 
 def _name_of(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:

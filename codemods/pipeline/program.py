@@ -2,8 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
 
 from codemods.errors import SourceError
+from codemods.findings import Edit
 from codemods.matching.catalog import catalog_for
 from codemods.matching.options import Options
 from codemods.matching.references import Program
@@ -42,12 +44,11 @@ def migrate_program(text: str, rule_files: Sequence[RuleFile], options: Options)
 
 def _one_pass(program: Program) -> tuple[ProgramResult, bool]:
     """The result, and whether another pass over it would surely write nothing."""
-    matcher = Matcher(program)
-    chooser = Chooser(matcher)
-    outcomes = list(filter(None, map(chooser.choose, find_sites(matcher))))
+    outcomes = _outcomes(program)
+    if program.evidence:
+        _keep_evidence(program, outcomes)
     changes = plan_changes(program, outcomes) if outcomes else []
-    distinct = {id(change.edits): change.edits for change in changes}
-    edits = sorted(set().union(*distinct.values()))
+    edits = _edits(changes)
     text = splice(program.source.text, edits)
     if edits:
         try:
@@ -57,6 +58,41 @@ def _one_pass(program: Program) -> tuple[ProgramResult, bool]:
     result = ProgramResult(text, tuple(map(_finding, changes)), tuple(edits), _notes(program, outcomes))
     written = [change.start for change in changes if change.edits]
     return result, not any(_may_be_freed(program, outcome, written) for outcome in outcomes)
+
+
+def _outcomes(program: Program) -> list[Outcome]:
+    matcher = Matcher(program)
+    return list(filter(None, map(Chooser(matcher).choose, find_sites(matcher))))
+
+
+def _edits(changes: Sequence[Change]) -> list[Edit]:
+    return sorted(set().union(*{id(change.edits): change.edits for change in changes}.values()))
+
+
+def _keep_evidence(program: Program, outcomes: Sequence[Outcome]) -> None:
+    """Hold one use of a name that `file_uses` found, if without it a second run would rewrite a held site."""
+    held = {each.site.offer.id for each in outcomes if not each.is_written and _asks_about_file(each)}
+    if not held:
+        return
+    trial = Program(program.source.text, program.catalog, replace(program.options, edits=True))
+    after = Program(
+        splice(trial.source.text, _edits(plan_changes(trial, _outcomes(trial)))), trial.catalog, trial.options
+    )
+    if freed := sorted(held & {each.site.offer.id for each in _outcomes(after) if each.is_written}):
+        uses = [each for each in outcomes if each.is_written and _shows(program, each)]
+        for outcome in [each for each in uses if not each.site.imported][:1] or uses:
+            outcome.hold(f"it shows that {freed[0]} must be held in this file; settle that finding first")
+
+
+def _asks_about_file(outcome: Outcome) -> bool:
+    rule = outcome.site.offer.rule
+    return any("file_uses" in (text or "") for text in (rule.when, *(each.when for each in rule.new)))
+
+
+def _shows(program: Program, outcome: Outcome) -> bool:
+    use = outcome.site.reference or outcome.site.imported
+    names = (use.name, program.catalog.unaliased(use.name)) if use else ()
+    return any(is_under(name, found) for name in names for found in program.evidence)
 
 
 def _may_be_freed(program: Program, outcome: Outcome, written: Sequence[int]) -> bool:

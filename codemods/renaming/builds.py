@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from codemods.renaming.families import Respelling
 from codemods.renaming.native import Native
-from codemods.renaming.survey import Survey, Unit, is_sentence, mask
+from codemods.renaming.survey import Survey, Unit, is_sentence
+from codemods.syntax.alignment import mask
 
 _PIECE = re.compile(r'(?P<string>"""[\s\S]*?"""|"(?:[^"\\\n]|\\.)*")|(?<![\\$])#.*')
 _WORD_START = re.compile(r"""[^\s"'(),;=\[\]]*\Z""")

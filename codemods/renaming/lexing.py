@@ -8,7 +8,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, String, is_token_subtype
 
-from codemods.renaming.survey import mask
+from codemods.syntax.alignment import mask
 
 _TOKEN = re.compile(r'"+|\w+|::|->|&&|\S')
 _DIRECTIVE = re.compile(r"^[ \t]*#", re.MULTILINE)
@@ -26,7 +26,7 @@ class Token:
 
 @dataclass(frozen=True, slots=True)
 class Lexed:
-    """`code` is masked as by `survey.mask`, and `tokens` are its own."""
+    """`code` is masked as by `alignment.mask`, and `tokens` are its own."""
 
     code: str
     comments: list[tuple[int, int]]

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from codemods.errors import SourceError
 from codemods.findings import Edit, FileReport, Finding, Position
 from codemods.matching.options import names_rule
-from codemods.renaming.alignment import realign_code, realign_prose
 from codemods.renaming.moves import named_parts
 from codemods.renaming.survey import Replacement, Survey, Unit
 from codemods.renaming.tree import File, Language, entry_of
 from codemods.rulebook.renames import Rename
 from codemods.sources.writing import Change
+from codemods.syntax.alignment import realign_code, realign_prose
 from codemods.syntax.lexing import ignore_comments
 from codemods.verdicts import Judgement, Verdict
 

@@ -88,16 +88,6 @@ class Unit:
         return f"{self.file.path}:{self.program.position(offset).line}"
 
 
-def mask(text: str, comments: Sequence[tuple[int, int]], strings: Sequence[tuple[int, int]]) -> str:
-    """The text with the same lines and columns, but blanks for its comments and quotes for its strings."""
-    parts: list[str] = []
-    done = 0
-    for start, end, filler in sorted([*((*s, " ") for s in comments), *((*s, '"') for s in strings)]):
-        parts += text[done:start], "\n".join(filler * len(line) for line in text[start:end].split("\n"))
-        done = end
-    return "".join([*parts, text[done:]])
-
-
 def is_sentence(text: str) -> bool:
     """Whether a string reads as a message wherever it stands. Keys and scope names have fewer words."""
     return _SENTENCE.search(text) is not None and not _SQL.match(text)

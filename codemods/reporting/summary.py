@@ -129,6 +129,8 @@ def describe(finding: Finding) -> str:
     if finding.replacement is not None:
         lead = {Status.FIXED: "Now", Status.FIXABLE: "Use"}.get(status(finding), "Not proved:")
         text += f" {lead} `{one_line(finding.replacement)}`"
-    if finding.judgement:
+    if finding.judgement and finding.judgement.reason in finding.message and not finding.judgement.witness:
+        text += f" ({finding.judgement.verdict.value})"
+    elif finding.judgement:
         text += f" ({grounds(finding.judgement)})"
     return text

@@ -1,5 +1,6 @@
 """From the outcomes of a program's sites to disjoint edits, which suffice for each finding alone."""
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 from codemods.findings import Edit
 from codemods.matching.references import Import, Program
 from codemods.rewriting.choosing import Outcome
+from codemods.rewriting.continuations import realigned
 from codemods.rewriting.imports import ImportPlan, Statement
 from codemods.rewriting.rendering import Renderer, Rewrite
 from codemods.rewriting.spelling import Addition
@@ -69,6 +71,7 @@ class _Plan:
             each for each in self._outcomes if not each.site.imported or self._settle_import(each, changed)
         ]
         if self._program.options.edits:
+            self._realign()
             self._bundle(changed)
         frozen = {bundle: tuple(sorted(bundle.edits)) for bundle in set(self._bundles.values())}
         preview = Renderer(self._program, self._imports.speller, is_final=False)
@@ -101,6 +104,17 @@ class _Plan:
         elif outcome.is_written:
             outcome.hold("the import must stay until every use of it is rewritten")
         return outcome.is_written or outcome.site.offer.gone or not self._imports.has_findings(imported)
+
+    def _realign(self) -> None:
+        statements: dict[ast.stmt, list[Rewrite]] = defaultdict(list)
+        for rewrite in self._outermost:
+            if len(rewrite.edits) == 1:
+                outer = self._program.scopes.ancestors(rewrite.node)
+                statements[next(node for node in outer if isinstance(node, ast.stmt))].append(rewrite)
+        for statement, rewrites in statements.items():
+            edits = realigned(self._program.source, statement, [each.edits[0] for each in rewrites])
+            for rewrite in rewrites if edits else ():
+                rewrite.edits = edits[rewrite.edits[0]]
 
     def _bundle(self, changed: dict[Statement, list[Import]]) -> None:
         joining: dict[Statement, list[Addition]] = defaultdict(list)

@@ -115,3 +115,8 @@ def test_adding_to_a_librarys_namespace_does_not_make_it_ours(project):
         }
         """
     project.expect({"a.cc": source}, held=["StackPushV2", "stack"])
+
+
+def test_a_column_of_backslashes_includes_the_longest_line(project):
+    macro = "#define DO_«STACK»(x)« |  »\\\n  f(x);             \\\n  g(x)\n"
+    project.expect({"a.h": macro})

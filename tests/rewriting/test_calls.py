@@ -126,7 +126,7 @@ def test_rewrites(before, after):
             "lib.cat(\n    1,  # axis\n    xs,  # parts\n)",
             "lib.join(\n    xs,  # parts\n    1,  # axis\n)",
         ),
-        ("lib.cat(1,\n        xs)", "lib.join(xs,\n        1)"),
+        ("lib.cat(1,\n        xs)", "lib.join(xs,\n         1)"),
         ("lib.total(x, check=1,\n          dim=2)", "lib.total(x,\n          axis=2)"),
         ("lib.eig(\n    a,\n)", 'lib.eigh(\n    a,\n    side="U",\n)'),
         ("lib.lose(\n    x,  # it\n    fast=False,  # slow\n)", "lib.keep(\n    x,  # it\n    # slow\n)"),
@@ -201,3 +201,33 @@ def test_random_nestings_keep_their_value_and_comments():
 @pytest.mark.parametrize("receiver", ["x.dtype", "lib.dtype('f')", "seen", "'text'"])
 def test_a_receiver_that_is_plainly_something_else_is_no_site(receiver):
     assert not run(RULES, f"import lib\nseen = set()\n{receiver}.peek()\n").findings
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'typing.cast("list[lib.old]", "lib.old?")',
+        'typing.TypeVar("lib.old?", bound="lib.old")',
+        'typing.Optional[dict[str, "lib.old"]], typing.Literal["lib.old?"], table["lib.old?"]',
+        'typing.Annotated["lib.old", "lib.old?"], cast("lib.old?", x)',
+    ],
+)
+def test_quoted_types_outside_annotations(code):
+    """`?` marks a string that is no type."""
+    after = code.replace("old?", "?").replace("old", "new").replace("?", "old")
+    head = "import lib, typing\n"
+    assert rewritten(RULES, head + code.replace("?", "")) == head + after
+
+
+def test_what_holds_a_site_in_its_file_is_not_rewritten_away():
+    rules = """
+    rule = [
+        { id = "layer", old = "lib.eager.Layer", new = "lib.Layer" },
+        { id = "drop", old = "lib.drop(x)", new = { use = "lib.t(x)", when = "not file_uses(lib.eager)" } },
+    ]
+    """
+    head = "import lib\nlib.eager.Layer\n"
+    assert rewritten(rules, head + "lib.eager.Layer, lib.drop(x)") == head + "lib.Layer, lib.drop(x)"
+    assert rewritten(rules, head) == "import lib\nlib.Layer\n"
+    source = "import lib\nfrom lib.eager import Layer\nLayer, lib.drop(x)"
+    assert rewritten(rules, source) == source

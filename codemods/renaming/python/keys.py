@@ -2,8 +2,10 @@
 
 import ast
 import re
+from collections.abc import Iterator
 
 from codemods.renaming.python.meanings import (
+    FUNCTIONS,
     REGISTRARS,
     Class,
     Foreign,
@@ -14,6 +16,7 @@ from codemods.renaming.python.meanings import (
     last_name,
 )
 from codemods.renaming.python.modules import Module
+from codemods.renaming.python.outline import Outline
 
 _FRAMEWORKS = frozenset(
     {"equinox", "flax", "haiku", "keras", "lightning", "mxnet", "paddle", "pytorch_lightning", "sonnet"}
@@ -28,11 +31,12 @@ _NAMED_AFTER_CLASS = re.compile(
 _QUANTITY = re.compile(
     r"(?:^|_)(?:n|num|is|has|use)_|(?:^|_)(?:axis|axes|count|depth|dims?|index|length|mode|name|shape|size)$"
 )
+_OWN_LOOKUP = re.compile(r"""getattr\((?:self|cls), *[^\s'"]""")
 _PLAIN_TYPES = ("bool", "float", "int", "len", "str")
 _PLAIN_KEYWORDS = ("axis", "axes", "dim", "dims")
 
 
-def key_reason(meanings: Meanings, variable: Variable) -> str | None:
+def key_reason(meanings: Meanings, outline: Outline, variable: Variable) -> str | None:
     """Why data elsewhere may spell the variable's name, if it may."""
     module, owner = variable.module, variable.scope.node
     for binding in variable.bindings:
@@ -47,9 +51,38 @@ def key_reason(meanings: Meanings, variable: Variable) -> str | None:
     cls = Class(module, owner)
     if any(base.dotted.endswith(".TypedDict") for base in _library_bases(meanings, cls)):
         return "is a key of a TypedDict, and so stands in data"
+    if kinds := _enum_bases(meanings, cls, variable):
+        if owner.name in outline.indexed:
+            return f"may be looked up by its name, as in `{owner.name}[...]`"
+        values = (assigned_value(module, binding.target) for binding in variable.bindings)
+        if "enum.StrEnum" in kinds and any(isinstance(value, ast.Call) for value in values):
+            return "gives its name to its value, which may stand in data"
     if _is_layer(meanings, cls) and _may_hold_weights(meanings, cls, variable):
         return f"may hold a layer or parameter of {owner.name}, so it is a key in checkpoints"
     return None
+
+
+def lookup_keys(meanings: Meanings, outline: Outline, variable: Variable) -> Iterator[str]:
+    """The strings by which the code may find a definition at run time."""
+    name, owner = variable.name, variable.scope.node
+    cls = Class(variable.module, owner) if isinstance(owner, ast.ClassDef) else None
+    if cls and _enum_bases(meanings, cls, variable):
+        yield name
+    is_callable = any(isinstance(each.node, (*FUNCTIONS, ast.ClassDef)) for each in variable.bindings)
+    if not (is_callable and (cls or isinstance(owner, ast.Module))):
+        return
+    bases = (base for base in meanings.ancestors(cls) if isinstance(base, Class)) if cls else ()
+    if any(_OWN_LOOKUP.search(base.module.unit.text) for base in bases) if cls else outline.looks_up_by_name:
+        yield name
+    for head, tail in sorted(outline.affixes):
+        if name.startswith(head) and name.endswith(tail):
+            yield name.removeprefix(head).removesuffix(tail)
+
+
+def _enum_bases(meanings: Meanings, cls: Class, variable: Variable) -> list[str]:
+    """Empty unless the variable is a member of an enumeration."""
+    is_assigned = any(isinstance(binding.node, ast.Assign) for binding in variable.bindings)
+    return [base.dotted for base in _library_bases(meanings, cls) if is_assigned and base.library == "enum"]
 
 
 def is_called_with_mapping(parameter: Variable, splatted: set[str]) -> bool:

@@ -10,7 +10,7 @@ from codemods.renaming.families import Respelling
 from codemods.renaming.native import Native
 from codemods.renaming.python.calls import FORWARDERS
 from codemods.renaming.python.flows import Flows, Purpose
-from codemods.renaming.python.keys import is_called_with_mapping, key_reason
+from codemods.renaming.python.keys import is_called_with_mapping, key_reason, lookup_keys
 from codemods.renaming.python.meanings import (
     FUNCTIONS,
     Class,
@@ -37,6 +37,7 @@ _RECORDS = re.compile(
     r"(?i).*(?:dict|namespace|hparams|bunch|munch|mock)|format|set_defaults|update|add_hparam"
 )
 _FILLS_ITSELF = re.compile(r"globals\(\)|def __getattr__|sys\.modules|__dict__|\b(?:exec|attach)\(")
+_MANGLED = re.compile(r"_([^\W_]\w*?)(__\w+)(?<!__)")
 _MODULE = re.compile(r"(?i)\w*(?:backend|lib|mod|module|namespace|np|numpy|ops|xp)|[bk]")
 _OPTIONS = re.compile(r"(?i)_?(?:args|arguments|flags|opts?|options)")
 _SETTINGS = re.compile(r"(?i)\w*(?:args|cfg|conf|config|flags|hp|hps|opts?|options|params|settings|df)")
@@ -212,6 +213,15 @@ class NameReader:
         for symbol in filled:
             self.ledger.hold_key(symbol, "may be passed by `**` from a key of that name in data")
 
+    def tie_to_strings(self) -> None:
+        """A definition stays while a string that is held may be how the code finds it."""
+        for variable, symbol in self._symbols.items():
+            for key in lookup_keys(self.meanings, self.outline, variable):
+                if self.ledger.is_key(Data(key)):
+                    # The key of `visit_Stack` may also be the name of a class.
+                    for other in (Data(key), *self.globals.get(key, ())):
+                        self.ledger.link(other, symbol)
+
     def _register(self, variable: Variable) -> None:
         module, name, node = variable.module, variable.name, variable.scope.node
         file = module.unit.file
@@ -243,7 +253,7 @@ class NameReader:
             self.survey.define(symbol, name, file)
         if isinstance(node, ast.ClassDef):
             self._link_overrides(Class(module, node), symbol, name)
-        if reason := key_reason(self.meanings, variable):
+        if reason := key_reason(self.meanings, self.outline, variable):
             self.ledger.hold_key(symbol, reason)
 
     def _register_definition(
@@ -349,6 +359,8 @@ class NameReader:
             self.record(use, Native(name))
         elif isinstance(owner, Foreign) and owner.library in self.survey.packages:
             self.add(use, Foreign(f"{owner.dotted}.{name}"))
+        elif not members and (private := _MANGLED.fullmatch(name)):
+            self._settle_private(use, *private.groups())
         elif members and self._is_all_ours(owner):
             self.record(use, self._pool(use, members))
         elif name in self.options or (name in self.survey.data_keys and _SETTINGS.fullmatch(receiver)):
@@ -363,6 +375,16 @@ class NameReader:
                 self._doubt(use, members | functions, f"an attribute of {library}")
         else:
             self.record(use, self._pool(use, members | self.globals.get(name, set())))
+
+    def _settle_private(self, use: Use, cls: str, member: str) -> None:
+        """`x._Stack__size` is `__size` in the class `Stack`, so it changes with both."""
+        classes = (s for v, s in self._symbols.items() if v.name.lstrip("_") == cls)
+        self.record(use, self._pool(use, {*classes, *self.members.get(member, ())}))
+        parts = (found.new if (found := self.survey.families.rename(old)) else old for old in (cls, member))
+        if use.respelling.new != "_" + "".join(parts):
+            self.ledger.hold(
+                use, f"is part of a private name at {use.place}, which the rules spell otherwise"
+            )
 
     def _settle_on_library_object(self, use: Use, owner: Foreign, members: set[Hashable]) -> None:
         """A library may hand back the project's object, and the project may add an attribute to theirs."""

@@ -8,6 +8,8 @@ _DEFINITION = re.compile(r"def (\w+)|class (\w+)|self\.(\w+) =")
 _SPLAT = re.compile(r"\*\*(?!_?kw|\*)[\w{]")
 _CALL_HEAD = re.compile(r"(\w+)\((?:[^()]|\([^()]*\))*,\s*\Z|(\w+)\(\s*\Z")
 _COMPUTED_LOOKUP = re.compile(r"getattr\((?!self\b)[\w.]+, *[^\s'\"]|globals\(\)\[[^'\"]|__dict__\[[^'\"]")
+_AFFIXES = re.compile(r"""['"](\w*)(?:\{[^{}\n]*\}|%s)(\w*)['"]|['"](\w+)['"] *\+|\+ *['"](\w+)['"]""")
+_INDEXED = re.compile(r"\b([A-Z]\w*)(?:\[|\.__members__)")
 _COMPUTED_IMPORT = re.compile(r"(?:import_module|__import__)\((?!\s*['\"][\w.]+['\"]\s*[,)])")
 
 
@@ -20,10 +22,16 @@ class Outline:
     splatted: set[str] = field(default_factory=set)  # What is called with `**mapping`.
     looks_up_by_name: bool = False  # As in `getattr(models, config.model)`.
     imports_by_name: bool = False
+    affixes: set[tuple[str, str]] = field(default_factory=set)  # As in `getattr(self, "visit_" + kind)`.
+    indexed: set[str] = field(default_factory=set)  # Classes, as in `Kind[name]`.
 
     def add(self, text: str) -> None:
         self.looks_up_by_name = self.looks_up_by_name or _COMPUTED_LOOKUP.search(text) is not None
         self.imports_by_name = self.imports_by_name or _COMPUTED_IMPORT.search(text) is not None
+        if "getattr(" in text or "globals()" in text:
+            pairs = ((head or left, tail or right) for head, tail, left, right in _AFFIXES.findall(text))
+            self.affixes.update(filter(any, pairs))
+        self.indexed.update(_INDEXED.findall(text) if "[" in text or "__members__" in text else ())
         for name, package in imports_in(text):
             self.imports.setdefault(name, set()).add(package)
         self.callables.update(map("".join, _DEFINITION.findall(text)))

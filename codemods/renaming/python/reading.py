@@ -11,7 +11,8 @@ from codemods.renaming.python.modules import Module
 from codemods.renaming.python.names import NameReader, Use
 from codemods.renaming.python.references import Reference, locate, references
 from codemods.renaming.python.strings import StringReader
-from codemods.renaming.survey import Unit, mask
+from codemods.renaming.survey import Unit
+from codemods.syntax.alignment import mask
 from codemods.syntax.lexing import tokens
 from codemods.syntax.parsing import locate_fields
 
@@ -71,6 +72,7 @@ class PythonReader:
     def finish(self, protobuf_names: set[str]) -> None:
         self.names.finish(protobuf_names)
         self.strings.finish()
+        self.names.tie_to_strings()
         for use in self._hidden:
             self.names.hold_everywhere(use, f"stands at {use.place} in code that cannot be analysed")
 

@@ -127,3 +127,47 @@ def test_one_word_becomes_words_in_prose_and_a_name_in_code(project):
             """
         '''
     project.expect(source, {"new": "TensorPile"})
+
+
+def test_a_definition_stays_with_the_held_string_that_may_find_it(project):
+    source = """
+        class Walker:
+            def visit_stack(self): ...
+            def visit_«stacks»(self): ...
+            def stack_all(self): ...
+            def run(self):
+                for step in STEPS:
+                    getattr(self, "visit_" + step["kind"]), getattr(self, step["then"])
+        def stacked_loss(): ...
+        STEPS = [{"kind": "stack", "then": "stack_all", "loss": "stacked"}]
+        globals()[f"{STEPS[0]['loss']}_loss"]
+        """
+    project.expect(source, held=["stack", "visit_stack", "stack_all", "stacked", "stacked_loss"])
+
+
+def test_members_of_an_enumeration_stay_where_their_names_are_read(project):
+    source = """
+        import enum
+        class Kind(enum.Enum):
+            STACK_A = 1
+        class Mode(enum.StrEnum):
+            STACK_B = enum.auto()
+        class Plain(enum.Enum):
+            STACK_C = 1
+            «STACK_D» = 2
+        def parse(text, mode):
+            return Kind[text], mode.name == "STACK_C"
+        """
+    project.expect(source, held=["STACK_A", "STACK_B", "STACK_C"])
+
+
+def test_a_mangled_name_follows_its_class_and_member(project):
+    source = """
+        class «Stack»:
+            __size = __«stacked» = 1
+        class Box:
+            def __init__(self):
+                self.__«stack» = 1
+        print(«Stack»()._«Stack»__size, «Stack»._«Stack»__«stacked», getattr(Box(), "_Box__«stack»"))
+        """
+    project.expect(source)

@@ -9,9 +9,19 @@ from codemods.findings import Edit
 
 _BRACKET = re.compile(r"[][(){}]")
 _BLOCK_HEAD = re.compile(r"(?:\)|\b(?:do|else|try|const|override|noexcept))\s*$")
-_PADDING = re.compile(r"(?<=\S)  +(?=\\$)")
+_PADDING = re.compile(r"(?<=\S) +(?=\\$)")
 _UNDERLINE = re.compile(r"([ \t]*)([-=~^\"'`#*+])\2{2,}")
 _CELL = re.compile(r"(?<=\|)[^|]*?( +)(?=\|)")
+
+
+def mask(text: str, comments: Sequence[tuple[int, int]], strings: Sequence[tuple[int, int]]) -> str:
+    """The text with the same lines and columns, but blanks for its comments and quotes for its strings."""
+    parts: list[str] = []
+    done = 0
+    for start, end, filler in sorted([*((*s, " ") for s in comments), *((*s, '"') for s in strings)]):
+        parts += text[done:start], "\n".join(filler * len(line) for line in text[start:end].split("\n"))
+        done = end
+    return "".join([*parts, text[done:]])
 
 
 class _Lines:
@@ -26,7 +36,8 @@ class _Lines:
     def growth(self, number: int, start: int, end: int) -> int:
         """How much longer the text between two columns of a line becomes."""
         origin = self.starts[number]
-        edits = (e for e in self.edits.get(number, ()) if start <= e.start - origin and e.end - origin <= end)
+        inside = (e for e in self.edits.get(number, ()) if start <= e.start - origin < end)
+        edits = (edit for edit in inside if edit.end - origin <= end)
         return sum(len(edit.text) - (edit.end - edit.start) for edit in edits)
 
     def resize(self, number: int, start: int, end: int, change: int, least: int) -> list[Edit]:
@@ -39,7 +50,7 @@ class _Lines:
 def realign_code(text: str, code: str, edits: Sequence[Edit], *, braces: bool) -> list[Edit]:
     """Edits that move each continuation line along with the token that it stands under.
 
-    `code` is `text` as `survey.mask` gives it. With `braces`, a statement ends as in C.
+    `code` is `text` as `mask` gives it. With `braces`, a statement ends as in C.
     """
     lines = _Lines(text, edits)
     results: list[Edit] = []
@@ -55,13 +66,20 @@ def realign_code(text: str, code: str, edits: Sequence[Edit], *, braces: bool) -
             shift = _shift(lines, masked, statement, indent)
             spaces = len(line[:blanks].rstrip(" "))
             results += lines.resize(number, spaces, blanks, shift, 0) if spaces < blanks else []
-        if (shift or number in lines.edits) and (gap := _PADDING.search(line)) and bare[gap.start()] == " ":
+            statement.append((number, indent, shift))
+        gap = _PADDING.search(line) if shift or number in lines.edits else None
+        if gap and bare[gap.start()] == " " and (len(gap[0]) > 1 or _is_in_column(lines.lines, number)):
             results += lines.resize(number, *gap.span(), -shift - lines.growth(number, 0, len(line)), 1)
-        statement.append((number, indent, shift))
         _track(brackets, bare, braces)
         if not _goes_on(bare.strip(), brackets, braces):
             statement.clear()
     return results
+
+
+def _is_in_column(lines: list[str], number: int) -> bool:
+    """Whether the backslash that ends a line is level with one that a neighbour is padded to reach."""
+    around = lines[max(number - 1, 0) : number + 2]
+    return any(len(line) == len(lines[number]) and line.endswith("  \\") for line in around)
 
 
 def _shift(lines: _Lines, masked: list[str], statement: list[tuple[int, int, int]], indent: int) -> int:
