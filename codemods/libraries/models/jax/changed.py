@@ -8,7 +8,7 @@ from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.libraries.models.jax import NEW, OLD, model, promotion
 from codemods.libraries.models.jax.arrays import BOTH, FIRST, SECOND, as_in_numpy
-from codemods.libraries.models.numpy.shared import arithmetic, linear, pointwise, statistics, structure
+from codemods.libraries.models.numpy.shared import arithmetic, pointwise, statistics, structure
 from codemods.libraries.models.numpy.shared.dialect import Dialect
 from codemods.libraries.parameters import Flag, Ignored, Int, Ints, Operand, Text
 from codemods.shapes import handles
@@ -18,7 +18,7 @@ from codemods.shapes.dtypes import ALL, COMPLEX, FLOATS, NUMBERS
 from codemods.shapes.graph import build, canonical_axes
 from codemods.shapes.handles import ShapeHandle
 from codemods.shapes.ops import elementwise as e
-from codemods.shapes.ops import indexing, reductions, reshaping
+from codemods.shapes.ops import indexing, linalg, reductions, reshaping
 from codemods.shapes.values import Tensor
 
 for _name, _op in pointwise.ROUNDINGS.items():
@@ -89,12 +89,18 @@ def argsort_2(
     return reductions.argsort(*structure.on_axis(BOTH, a, axis), descending, BOTH.index)
 
 
+def _solved(a: Tensor, b: Tensor, as_vectors: bool) -> Tensor:
+    sides = indexing.index(b, [..., None]) if as_vectors else b
+    result = linalg.solve(*BOTH.together(a, sides, then=promotion.inexact))
+    return indexing.index(result, [..., 0]) if as_vectors else result
+
+
 @FIRST.model("linalg.solve")
 def solve_1(a: Tensor, b: Tensor) -> Tensor:
     """`b` holds vectors if it has one axis fewer than `a`. Only its batch is broadcast."""
     handles.with_rank_at_least(a.shape, 2)
     require(len(a.dims) - len(b.dims) in (0, 1), "the ranks do not fit")
-    result = linear.solve(*BOTH.together(a, b, then=promotion.inexact), len(a.dims) > len(b.dims))
+    result = _solved(a, b, len(a.dims) > len(b.dims))
     for mine, theirs in zip(result.dims, a.dims[:-2], strict=False):
         merge_dims(mine, theirs)
     return result
@@ -103,7 +109,7 @@ def solve_1(a: Tensor, b: Tensor) -> Tensor:
 @SECOND.model("linalg.solve")
 def solve_2(a: Tensor, b: Tensor) -> Tensor:
     handles.with_rank_at_least(a.shape, 2)
-    return linear.solve(*BOTH.together(a, b, then=promotion.inexact), b.rank == 1)
+    return _solved(a, b, b.rank == 1)
 
 
 def _solve_positive(a: Tensor, b: Tensor, lower: bool) -> Tensor:

@@ -53,7 +53,7 @@ def _register(version: str) -> None:
     """The versions draw different numbers from one key, so each op names its version."""
 
     def drawn(op: str, key: Tensor, shape: Shape, dtype: Dtype) -> Tensor:
-        narrow(key.dtype, {"uint32"})
+        narrow(key.dtype, frozenset({"uint32"}))
         handles.merge(key.shape, _KEY)
         return build(op, [key], dtype, shape, shape, version)
 
@@ -72,6 +72,12 @@ def _register(version: str) -> None:
         wanted = BOTH.dtype(dtype, BOTH.real)
         narrow(wanted, FLOATS)
         return drawn("KeyedUniform", key, shape, wanted)
+
+    @model("jax.random.bernoulli", version, version)
+    def bernoulli(key: Tensor, p: Tensor | None = None, shape: Shape | None = None) -> Tensor:
+        chance = BOTH.tensor(0.5) if p is None else p
+        size = chance.shape if shape is None else handles.merge(shape, handles.broadcast(shape, chance.shape))
+        return e.compare("<", uniform(key, size, chance.dtype), chance)
 
     @model("jax.random.permutation", version, version)
     def permutation(key: Tensor, x: Tensor, axis: Int = 0, independent: Flag = False) -> Tensor:

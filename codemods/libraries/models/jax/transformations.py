@@ -1,4 +1,4 @@
-"""Tree utilities. What they do is not modelled, only that it is the same under each of their names."""
+"""Functions of trees and of functions. Only that each is the same in both versions is modelled."""
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
@@ -15,3 +15,5 @@ def _opaque() -> Model:
 
 for _name in ("map", "leaves", "flatten", "unflatten", "structure", "transpose"):
     model(f"jax.tree_{_name} jax.tree_util.tree_{_name} jax.tree.{_name}")(_opaque())
+for _name in ("jit", "vmap", "lax.scan", "lax.fori_loop", "lax.while_loop"):
+    model(f"jax.{_name}")(_opaque())
