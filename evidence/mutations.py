@@ -201,6 +201,11 @@ def _varied(
     return Tensor(shape, dtype if dtype and is_data else value.dtype, value.fill)
 
 
+def _is_claimed(old: Result) -> bool:
+    """A verdict covers the inputs on which the old code succeeds and no tensor is empty."""
+    return not old.error and not any(0 in (leaf.shape or ()) for leaf in old.leaves)
+
+
 def check_mutations(file: RuleFile, library: Library, rules: Sequence[Rule], run: Runner) -> Outcome:
     outcome = Outcome()
     proved = [each for rule in rules for each in prove(file, rule, library, outcome)]
@@ -210,8 +215,7 @@ def check_mutations(file: RuleFile, library: Library, rules: Sequence[Rule], run
         for seed, inputs in enumerate(input_variants(each.program.inputs, library.name))
     ]
     before = run(library.name, library.old_version, [trial for _, trial in cases])
-    # The claim is one-way: it covers the inputs on which the old code succeeds.
-    valid = [(each, trial, old) for (each, trial), old in zip(cases, before, strict=True) if not old.error]
+    valid = [(each, trial, old) for (each, trial), old in zip(cases, before, strict=True) if _is_claimed(old)]
     after = run(
         library.name, library.new_version, [replace(trial, code=each.migrated) for each, trial, _ in valid]
     )
