@@ -40,6 +40,8 @@ def _numeric(x: Tensor) -> Tensor:
 
 def _reduction(function: Reduction, prepare: Callable[[Tensor], Tensor] = lambda x: x) -> Model:
     def call(x: Tensor, axis: Ints | None = None, keepdims: Flag = False) -> Tensor:
+        if isinstance(axis, tuple) and any(isinstance(place, bool) for place in axis):
+            raise Unmodelled
         return function(prepare(x), axis, keepdims)
 
     return call
