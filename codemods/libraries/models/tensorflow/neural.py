@@ -6,7 +6,6 @@ from functools import partial
 
 from codemods.libraries.arguments import Unmodelled, plain_term
 from codemods.libraries.library import Model
-from codemods.libraries.models import common
 from codemods.libraries.models.tensorflow import V0, V1, V2, V15, linalg, model
 from codemods.libraries.models.tensorflow.operands import (
     GivenOperand,
@@ -16,7 +15,7 @@ from codemods.libraries.models.tensorflow.operands import (
     needed,
     tensor,
 )
-from codemods.libraries.parameters import Flag, Ignored, Int, Number, OneOrMore, Operand, Shape, Text
+from codemods.libraries.parameters import Ignored, Int, Number, OneOrMore, Operand, Shape, Text
 from codemods.shapes import handles
 from codemods.shapes.context import among, derive, narrow, require
 from codemods.shapes.dimensions import Dim
@@ -354,14 +353,6 @@ def _register_sampled(word: str, removes_hits: bool) -> None:
 
 _register_sampled("nce_loss", removes_hits=False)
 _register_sampled("sampled_softmax_loss", removes_hits=True)
-
-
-@model("keras.layers.Flatten", since=V2)
-def flatten_layer(*, autocast: Flag = True, name: Ignored = None) -> Value:
-    def forward(inputs: Tensor) -> Tensor:
-        return flatten(e.cast(inputs, "float32") if autocast and among(inputs.dtype, FLOATS) else inputs)
-
-    return common.layer("Flatten", forward, autocast)
 
 
 @model("layers.flatten contrib.layers.flatten", until=V15)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.models.tensorflow import V0, V1, V2, V15, model
 from codemods.libraries.models.tensorflow.operands import (
     across_versions,
@@ -164,17 +163,11 @@ def unstack(value: Tensor, num: Int | None = None, axis: Int = 0, name: Ignored 
 
 
 @model("concat", since=V1)
+@model("concat_v2")
 def concat(values: OneOrMore, axis: Int, name: Ignored = None) -> Tensor:
     if not isinstance(values, Many) and len(values) == 1:  # the axis is not looked at
         return values[0]
     return joining.concat(uniform(values), axis)
-
-
-@model("concat_v2")
-def concat_v2(values: OneOrMore, axis: Int, name: Ignored = None) -> Tensor:
-    if isinstance(axis, int) and axis < 0:  # this version infers a wrong shape
-        raise Unmodelled
-    return concat(values, axis)
 
 
 @model("concat", until=V0)
