@@ -15,7 +15,7 @@ LIBRARY = Library(
     "jax",
     versions=(OLD, NEW),
     tensor="jax.Array",
-    dtypes=ALL - WIDE.keys(),
+    dtypes=ALL.difference(WIDE),
     convert=convert,
     earlier=frozenset({"jax.numpy.msort", "jax.ops.index", *(f"jax.ops.index_{name}" for name in UPDATES)}),
     dtype_module="jax.numpy",

@@ -53,7 +53,7 @@ def _register(version: str) -> None:
     """The versions draw different numbers from one key, so each op names its version."""
 
     def drawn(op: str, key: Tensor, shape: Shape, dtype: Dtype) -> Tensor:
-        narrow(key.dtype, frozenset({"uint32"}))
+        narrow(key.dtype, {"uint32"})
         handles.merge(key.shape, _KEY)
         return build(op, [key], dtype, shape, shape, version)
 
