@@ -1,42 +1,48 @@
-"""Time and memory of `migrate numpy-2` on one file with 1,000 and with 10,000 sites."""
+"""What ten times the input costs."""
 
 import json
-import os
-import subprocess
-import sys
-import tempfile
+import shutil
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-LAUNCHER = Path(__file__).resolve().parent.parent / "cli.py"
-IMPORT = "import numpy as np\n"
+from benchmarks.inputs import Inputs
+from benchmarks.measuring import CODEMODS, Command, Row, measure
 
-
-def notebook(count):
-    sources = [IMPORT, *["np.product(x)"] * count]
-    cells = [{"cell_type": "code", "source": [text], "outputs": [{"data": "A" * 10_000}]} for text in sources]
-    return json.dumps({"cells": cells}, indent=1)
-
-
-KINDS = {
-    "One function": ("a.py", lambda count: IMPORT + "def f(x):\n" + "    y = np.product(x)\n" * count),
-    "One line": ("a.py", lambda count: IMPORT + "y = [" + "np.product(x), " * count + "]\n"),
-    "Markdown blocks": ("a.md", lambda count: f"```python\n{IMPORT}np.product(x)\n```\n" * count),
-    # Last, since a child's peak memory is at least that of the process that starts it.
-    "Notebook, 10 kB a cell": ("a.ipynb", notebook),
+HEADER = ("Input", "Once", "Ten times", "Ratio of times")
+_SITES = 1000
+_IMPORT = "import numpy as np\n"
+_ONE_FILE = {
+    "One function": ("a.py", _IMPORT + "def f(x):\n", "    y = np.product(x)\n", ""),
+    "One line": ("a.py", _IMPORT + "y = [", "np.product(x), ", "]\n"),
+    "Markdown blocks": ("a.md", "", f"```python\n{_IMPORT}np.product(x)\n```\n", ""),
+    "Notebook cells of 10 kB": (
+        "a.ipynb",
+        '{"cells": [' + json.dumps({"cell_type": "code", "source": _IMPORT}),
+        ",\n" + json.dumps({"cell_type": "code", "source": "np.product(x)", "outputs": ["A" * 10_000]}),
+        "]}",
+    ),
 }
 
 
-def measure(name, text):
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, name).write_text(text)
-        command = [sys.executable, LAUNCHER, "migrate", "numpy-2", name, "--format", "json"]
-        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{name}: not every site was rewritten")
-    return f"{usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss // 1024} MB"
+def rows(inputs: Inputs) -> Iterator[Row]:
+    def row(label: str, make: Callable[[int], Path], words: Command, exit_codes: tuple[int, ...]) -> Row:
+        small, large = (measure([CODEMODS, *words, "--format", "json"], make(n), exit_codes) for n in (1, 10))
+        return label, str(small), str(large), f"{large.seconds / small.seconds:.1f}"
 
+    def copies(count: int) -> Path:
+        folder = inputs.folder()
+        for number in range(count):
+            shutil.copytree(inputs.release("patsy"), folder / f"copy{number}")
+        return folder
 
-if __name__ == "__main__":
-    for label, (name, make) in KINDS.items():
-        print(f"| {label} | {measure(name, make(1000))} | {measure(name, make(10_000))} |", flush=True)
+    for label, parts in _ONE_FILE.items():
+
+        def one_file(times: int, parts: tuple[str, str, str, str] = parts) -> Path:
+            name, head, site, tail = parts
+            # Written in pieces, since a child's peak memory is at least that of the process that starts it.
+            with (inputs.folder() / name).open("w") as file:
+                file.writelines([head, *[site] * (_SITES * times), tail])
+            return Path(file.name).parent
+
+        yield row(f"{label}, {_SITES:,} sites: `migrate`", one_file, ["migrate", "numpy-2"], (0,))
+    yield row("Copies of patsy: `check`", copies, ["check"], (0, 1))

@@ -9,7 +9,7 @@ from codemods.errors import SourceError, UsageError
 from codemods.findings import FileError, VerifyReport
 from codemods.libraries.registry import has_models, load_library
 from codemods.pipeline.examiner import internal_error
-from codemods.pipeline.run import few_collections as few_collections
+from codemods.pipeline.run import few_collections
 from codemods.pipeline.workers import available_cores, map_items
 from codemods.reporting.progress import progress
 from codemods.rulebook.rules import Library, RuleFile

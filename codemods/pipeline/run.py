@@ -53,7 +53,7 @@ class _Run:
             self._clean_up()
         files = self._discover()
         report.checked = len(files)
-        with _few_collections():
+        with few_collections():
             if suspects := self._screen(files):
                 self._examine(suspects, files)
         if self.renames:
@@ -202,7 +202,7 @@ class _Run:
 
 
 @contextmanager
-def _few_collections() -> Iterator[None]:
+def few_collections() -> Iterator[None]:
     """Syntax trees are many small objects that die together; seeking cycles among them only costs time."""
     thresholds = gc.get_threshold()
     gc.set_threshold(200_000, 5, 5)
