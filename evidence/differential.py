@@ -26,7 +26,7 @@ NO_KERNEL = re.compile(
             r"kernel .*(is not|has not been|not) registered|does not have (a )?kernel for",
             r"The data type of '\w+(\[\d+\])?' in \w+ must be",
             r"`preferred_element_type` must not be narrower|Clip received a complex value",
-            r"ufunc 'floor_divide' not supported for the input types",
+            r"ufunc 'floor_divide' not supported for the input types|numpy boolean subtract",
             r"!needs_dynamic_casting<",
             r"array type \w+ is unsupported in linalg|Unsupported dtype float16",
         )

@@ -11,7 +11,7 @@ from codemods.matching.catalog import Entry, Offer, Stage, lack_in
 from codemods.matching.conditions import Conditions
 from codemods.matching.guards import Guard, Guards
 from codemods.matching.references import Import, Program, Reference
-from codemods.matching.tensors import TensorSources
+from codemods.matching.tensors import NarrowSources, TensorSources
 from codemods.rulebook.patterns import parse_pattern
 from codemods.rulebook.rules import Change
 from codemods.syntax.nodes import full_name, is_from_source, is_under
@@ -195,7 +195,7 @@ class Matcher:
         is_built = site.place is not site.node
         if not (self.options.migrate or is_built):
             return False
-        if rule.changed is Change.PROVED and not self._is_shown_to_differ(site):
+        if rule.changed is not Change.ALWAYS and not self._is_shown_to_differ(site):
             return False
         if rule.changed is Change.ALWAYS and self._is_unchanged(site):
             return False
@@ -263,12 +263,21 @@ class Matcher:
         verifier = self.verifier(site.offer.stage) if self.is_modelled(site.offer) else None
         return bool(verifier and verifier.proves(site.place, site.old, site.old))
 
+    @cached_property
+    def _narrow_tensors(self) -> NarrowSources:
+        return NarrowSources(self.program)
+
     def _is_shown_to_differ(self, site: Site) -> bool:
         stage = site.offer.stage
         verifier = self.verifier(stage)
         if not (verifier and site.bound):
             return False
         operands = site.bound.passed.values()
+        if site.offer.rule.changed is Change.CERTAIN:
+            is_narrow = site.place is site.node and any(map(self._narrow_tensors.may_give, operands))
+            if results := is_narrow and verifier.certain_difference(site.place, site.old):
+                site.remark = "Here it gave {}, and now gives {}.".format(*results)
+            return bool(results)
         # What a replacement computes may well be a tensor, and would be seen as one in a second run.
         is_built = any(
             isinstance(each, ast.Call | ast.Subscript) and not is_from_source(each) for each in operands

@@ -9,6 +9,7 @@ from codemods.matching.references import Program
 from codemods.syntax.nodes import is_from_source
 
 _DEEPEST = 30
+_NARROW = re.compile(r"(u?int|b?float)(8|16|32)|complex64|half|single|u?byte|u?short|[uif][124]")
 _NOT_TENSORS = re.compile(
     r"as_list|device|dims?|dtype|(get_)?shape|item|name|ndim\w*|numel|numpy|size|tolist"
 )
@@ -75,3 +76,21 @@ class TensorSources:
                 case ast.Assign([ast.Attribute(attr=name), *_]):
                     members.setdefault(name, []).append(node)
         return members
+
+
+class NarrowSources(TensorSources):
+    """A tensor is known to have a dtype of less than 64 bits only if it stems from code that names one."""
+
+    def may_give(self, node: ast.AST | None) -> bool:
+        match node:
+            case ast.Attribute(attr=word) | ast.Name(word) | ast.Constant(str(word)) if _NARROW.fullmatch(
+                word
+            ):
+                return True
+            case ast.Call(ast.Name() as function) if not self._scopes.qualified(function):
+                return False
+            case ast.Call(function, arguments, keywords):
+                return any(map(self.may_give, (function, *arguments, *(each.value for each in keywords))))
+            case ast.arg() | ast.FunctionDef() | ast.Lambda():
+                return False
+        return super().may_give(node)

@@ -14,6 +14,7 @@ class Change(StrEnum):
 
     ALWAYS = "always"
     PROVED = "proved"
+    CERTAIN = "certain"
 
 
 @dataclass(frozen=True, slots=True)

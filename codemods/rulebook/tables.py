@@ -84,10 +84,10 @@ def parse_rule(values: object, file: Table) -> Rule:
             raise UsageError(f"{word!r} is not a name")
     results = Table(table.mapping("results"), fields, "`results`, which takes the names in `fields`")
     changed = table.values.get("changed", False)
-    if not isinstance(changed, bool) and changed != "proved":
-        raise UsageError('`changed` must be true, false or "proved"')
+    if not isinstance(changed, bool) and changed not in ("proved", "certain"):
+        raise UsageError('`changed` must be true, false, "proved" or "certain"')
     if not all(map(api_of, old)):
-        changed = "proved"
+        changed = changed if isinstance(changed, str) else "proved"
     if table.text("surely_old") and not changed:
         raise UsageError("`surely_old` is for rules with `changed`")
     setup = "".join(text.rstrip("\n") + "\n" for text in (file.text("setup"), table.text("setup")) if text)
@@ -105,7 +105,7 @@ def parse_rule(values: object, file: Table) -> Rule:
         when=table.text("when"),
         unless=table.text("unless"),
         surely_old=table.text("surely_old"),
-        changed=Change.PROVED if changed == "proved" else Change.ALWAYS if changed else None,
+        changed=Change(changed) if isinstance(changed, str) else Change.ALWAYS if changed else None,
         attribute=table.flag("attribute"),
         distinctive=table.flag("distinctive"),
         unmodelled=table.flag("unmodelled", file.flag("unmodelled")),

@@ -12,9 +12,9 @@ from inspect import Parameter, signature
 from typing import NamedTuple
 
 from codemods.libraries.registry import Api, has_models
-from codemods.shapes.context import InferenceContext, ShapeError, current
+from codemods.shapes.context import START, InferenceContext, ShapeError, current
 from codemods.shapes.terms import Term, ordered, reachable, term
-from codemods.shapes.values import Fields, Named, Tensor, Unknown, Value, leaves, term_of
+from codemods.shapes.values import Fields, Named, Tensor, Unknown, Value, describe, leaves, term_of
 from codemods.syntax.scopes import Scopes
 from codemods.verdicts import Judgement, Verdict
 from codemods.verifying import judging
@@ -25,7 +25,7 @@ from codemods.verifying.lifting.module import Module
 from codemods.verifying.proof import Attempt, Goal, Program, Proof, prove, same_types, same_values
 from codemods.verifying.trials import Trial, applies_python, trial_of, unknown_operands
 from codemods.verifying.versions import Versions, load_versions, refuses
-from codemods.verifying.witnesses import Found, Search
+from codemods.verifying.witnesses import Found, Search, differ
 
 __all__ = ["SiteVerifier", "has_models"]
 
@@ -105,6 +105,20 @@ class SiteVerifier:
             if proof.first and (found := self._witness(trial, facts, feeding, proof.first.roles, rounds)):
                 return judging.different(found)
         return judging.unproved(proof, lambda: proof_of(same_types).holds, hidden)
+
+    def certain_difference(self, site: ast.AST, old: ast.expr) -> tuple[str, str] | None:
+        """What unchanged code gave and now gives, if the facts alone show that they differ."""
+        trial = trial_of(self._module.scopes, self._versions, site, old, old)
+        facts = self._surroundings.facts(self._surroundings.host(site))
+        proof = self._from_facts(trial, [facts], lambda _: START)
+        if not (proof and (tried := proof.first)):
+            return None
+        with tried.context.active():
+            if tried.new and not differ(tried.old.value, tried.new.value):
+                return None
+            return describe(tried.old.value), describe(
+                tried.new.value
+            ) if tried.new else f"an error: {tried.failure}"
 
     def receiver(self, node: ast.expr) -> bool | None:
         """Whether the expression is shown to be one of the library's plain tensors, or shown not to be."""

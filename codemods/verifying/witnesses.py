@@ -59,7 +59,7 @@ def concrete(name: str, dims: Sequence[int], dtype: str) -> Tensor:
     return Tensor(key, handles.make_shape(dims), dtype, storage=key)
 
 
-def _differ(old: Value, new: Value) -> bool:
+def differ(old: Value, new: Value) -> bool:
     """Whether two results certainly differ in number, shape or dtype."""
     before, after = leaves(old), leaves(new)
     if len(before) != len(after):
@@ -171,7 +171,7 @@ class Search:
 
     def _parts(self, tried: Attempt) -> bool:
         with tried.context.active():
-            return tried.new is None or _differ(tried.old.value, tried.new.value)
+            return tried.new is None or differ(tried.old.value, tried.new.value)
 
     def _smallest(self, found: Attempt, inputs: dict[str, Value]) -> tuple[Attempt, dict[str, Value]]:
         """Lower each size as far as the difference remains."""

@@ -168,7 +168,7 @@ def register(dialect: Dialect) -> None:
     model("unique")(unique_model(dialect, flat=False))
 
     @model("ptp Tensor.ptp")
-    def ptp(a: Tensor, axis: Ints | None = None, *, keepdims: Flag = False) -> Tensor:
+    def peak_to_peak(a: Tensor, axis: Ints | None = None, *, keepdims: Flag = False) -> Tensor:
         return elementwise.subtract(*(reduced(dialect, op, a, axis, keepdims) for op in ("Max", "Min")))
 
     @model("median")
