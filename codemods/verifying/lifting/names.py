@@ -125,6 +125,8 @@ def attribute(run: Machine, receiver: Value, name: str, called: bool = False) ->
                 return Function(method, None, receiver=(receiver,))
         case Fields() if name in receiver.names:
             return receiver[receiver.names.index(name)]
+        case Fields() if not hasattr(tuple, name) and not name.startswith("_"):
+            raise ShapeError(f"the result has no field `{name}`")
         case Layer() if name in receiver.attributes:
             return receiver.attributes[name]
         case int() | DimensionHandle() if model := run.api.member(f"shape.{name}"):
