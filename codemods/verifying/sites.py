@@ -22,7 +22,7 @@ from codemods.verifying.facts import Facts, Surroundings
 from codemods.verifying.lifting.entry import Lifter, Outcome
 from codemods.verifying.lifting.machine import Visit
 from codemods.verifying.lifting.module import Module
-from codemods.verifying.proof import Attempt, Goal, Program, Proof, prove, same_types, same_values
+from codemods.verifying.proof import Goal, Program, Proof, prove, same_types, same_values
 from codemods.verifying.trials import Trial, applies_python, trial_of, unknown_operands
 from codemods.verifying.versions import Versions, load_versions, refuses
 from codemods.verifying.witnesses import Found, Search, differ
@@ -32,7 +32,7 @@ __all__ = ["SiteVerifier", "has_models"]
 _STEPS = 2_000
 _MOST_VISITS = 24
 _ROUNDS = 30
-_SAMPLE_ROUNDS = 3
+_STEPS_A_SEARCH = 8_000
 _ONE_OBJECT = Judgement(Verdict.EQUIVALENT, "both names are one op")
 
 
@@ -44,7 +44,6 @@ class _General(NamedTuple):
 
 
 _general_proofs: dict[Hashable, _General] = {}
-_sampled: dict[Hashable, bool] = {}
 
 
 class SiteVerifier:
@@ -74,8 +73,6 @@ class SiteVerifier:
         general = self._in_general(trial)
         if general.lacks_model or (general.judgement and not applies_python(trial, self._module.scopes)):
             return general.judgement
-        if old is new and not general.judgement and not self._sometimes_holds(trial):
-            return None
         local = self._surroundings.facts(host := self._surroundings.host(site))
         proof = self._from_facts(trial, [local], same_values)
         if proof is None or local is None:
@@ -156,30 +153,6 @@ class SiteVerifier:
             values = unknown_operands(trial)
         return self._prove(trial, values, context, goal)
 
-    def _sometimes_holds(self, trial: Trial) -> bool:
-        """Whether it holds for some small operands. If it holds for none, facts are not worth gathering."""
-        key = (self._versions, trial.form)
-        if key not in _sampled:
-            first = self._for_any_operands(trial, same_values).first
-            _sampled[key] = first is None or self._agrees_on_a_sample(trial, first)
-        return _sampled[key]
-
-    def _agrees_on_a_sample(self, trial: Trial, first: Attempt) -> bool:
-        with first.context.active():
-            values = unknown_operands(trial)
-        names = {node: value.term.args[0] for node, value in values.items()}
-
-        def program(node: ast.expr, api: Api) -> Program:
-            return lambda inputs: self._program(
-                node, api, {n: inputs.get(names[n], v) for n, v in values.items()}
-            )({})
-
-        old, new = program(trial.old, self._versions.old), program(trial.new, self._versions.new)
-        unknowns = {names[node]: value for node, value in values.items()}
-        return Search(old, new, first.context, self._versions.context, unknowns).finds_agreement(
-            _SAMPLE_ROUNDS
-        )
-
     def _in_general(self, trial: Trial) -> _General:
         key = (self._versions, trial.form)
         if key not in _general_proofs:
@@ -215,13 +188,18 @@ class SiteVerifier:
         self, trial: Trial, facts: Facts, feeding: set[Term], roles: dict[Term, frozenset[str]], rounds: int
     ) -> Found | None:
         """Search over the function's parameters, running it up to the site and then both expressions."""
-        surroundings = self._surroundings
+        surroundings, budget = self._surroundings, _STEPS_A_SEARCH
 
         def program(node: ast.expr, api: Api) -> Program:
             def run(inputs: Mapping[str, Value]) -> Outcome:
+                nonlocal budget
                 lifter = surroundings.lifter(facts.host, inputs, facts.run.failed)
-                with current().given():
-                    lifter.lift(facts.host, surroundings.owner(facts.host))
+                lifter.budget = budget
+                try:
+                    with current().given():
+                        lifter.lift(facts.host, surroundings.owner(facts.host))
+                finally:
+                    budget = lifter.budget
                 rows = _rows(trial, replace(facts, run=lifter))
                 if lifter.failed != facts.run.failed or not rows:
                     raise ShapeError("the function fails, or does not reach the site")

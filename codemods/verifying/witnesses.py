@@ -29,7 +29,7 @@ from codemods.shapes.values import (
 )
 from codemods.verdicts import Witness
 from codemods.verifying.lifting.machine import OutOfBudget
-from codemods.verifying.proof import FAILURES, Attempt, Program, attempt, same_values, settle
+from codemods.verifying.proof import FAILURES, Attempt, Program, attempt, settle
 
 _DTYPES = ("float32", "int32", "float64", "int64", "uint8", "bool", "complex64", "float16")
 _RANKS = (1, 2, 3, 4, 0, 5)
@@ -132,15 +132,6 @@ class Search:
             shown = tuple((name, describe(value)) for name, value in inputs.items())
             new = describe(found.new.value) if found.new else f"an error: {found.failure}"
             return Found(Witness(shown, describe(found.old.value), new), found, thorough and not agreed)
-
-    def finds_agreement(self, rounds: int) -> bool:
-        """Whether the two sides build one graph on some input, or no input could be tried."""
-        for number in range(rounds):
-            for tried in filter(None, map(self._try, self._inputs(number))):
-                with tried.context.active():
-                    if tried.new and same_values(tried.old) is same_values(tried.new):
-                        return True
-        return not self.valid
 
     def _try(self, inputs: dict[str, Value]) -> Attempt | None:
         context = self.fresh()
