@@ -15,7 +15,7 @@ from codemods.libraries.models.paddle.support import (
 )
 from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Number, Shape
 from codemods.shapes import dimensions, handles
-from codemods.shapes.context import among, narrow
+from codemods.shapes.context import among, current, narrow
 from codemods.shapes.dimensions import Dim, DimensionHandle
 from codemods.shapes.dtypes import FLOATS, DType
 from codemods.shapes.graph import build
@@ -121,10 +121,17 @@ def is_floating_point(x: Tensor) -> bool:
     return among(x.dtype, FLOATS)
 
 
+@layers("create_array")
+@top("tensor.create_array")
+def create_array(dtype: Dtype) -> Many:
+    """Functions take a tensor array as they take a list."""
+    return Many(current().draw(term("tensor array", term_of(dtype))))
+
+
 @layers("array_write")
 @top("tensor.array_write")
 def array_write(x: Tensor, i: Tensor) -> Many:
-    """A new tensor array, which functions take as they take a list."""
+    """Only into a new array. Writing to an existing one is an effect, which stays opaque."""
     return Many(term("tensor array", x.term, i.term), x)
 
 
