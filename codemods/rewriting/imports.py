@@ -61,7 +61,9 @@ class ImportPlan:
     def clauses(self, imported: Import) -> list[Clause]:
         """What stands for a changed import."""
         clause = self.speller.rebound.get(imported.alias) or self.removed.get(imported)
-        return [clause] if clause and clause != Clause("builtins", clause.variable) else []
+        if clause and clause == Clause("builtins", clause.variable) and not self._is_pinned(imported):
+            return []
+        return [clause] if clause else []
 
     def edit(self, statement: Statement, changed: Sequence[Import], joining: Sequence[Clause]) -> Edit:
         """The one edit of a statement. `joining` are new imports that take the place of what it loses."""

@@ -42,6 +42,8 @@ rule = [
         ("from lib import log\nlog(x)", "from lib.math import log\nlog(x)"),
         ("from lib import log, a  # c\nlog(x)", "from lib import a\nfrom lib.math import log  # c\nlog(x)"),
         ("from lib import a, float\nfloat(x)", "from lib import a\nfloat(x)"),
+        ("from lib import float\ndel float", "from builtins import float\ndel float"),
+        ("from lib import float\n__all__ = ['float']", "from builtins import float\n__all__ = ['float']"),
         ("from lib import flat\nflat(x)", "from lib import deep\ndeep(x).ravel()"),
         (
             "from lib import (\n    a,  # one\n    float,  # two\n    product,  # three\n)\nfloat(product)",
