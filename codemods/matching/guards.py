@@ -17,6 +17,7 @@ _FLAG_WORDS = (
     r"ver|version|[lg][te]|old|new|legacy|before|after|least|greater|less|above|below|under|major|v?\d+"
 )
 _IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
+_SKIPS = {"skipif": False, "skipIf": False, "skipUnless": True}  # The answer with which a test is run.
 _CATCHER = re.compile(r"suppress|raises|assert_?[rR]aises\w*")
 _BROAD_ERRORS = frozenset({"Exception", "BaseException"})
 
@@ -98,6 +99,13 @@ class Guards:
                 return self._arm(parent.test, block is parent.body)
             if isinstance(parent, ast.Try) and block is parent.orelse and self._probe_fails(parent):
                 return Guard.OLD_ONLY
+            for decorator in getattr(parent, "decorator_list", ()):
+                match decorator:
+                    case ast.Call(ast.Attribute(attr=word) | ast.Name(word), [test, *_]) if word in _SKIPS:
+                        if self._arm(test, _SKIPS[word]) is Guard.OLD_ONLY:
+                            return Guard.OLD_ONLY
+        elif isinstance(parent, ast.Match) and isinstance(child, ast.match_case):
+            return Guard.UNKNOWN if self._version_in(parent.subject) else Guard.NONE
         elif isinstance(parent, ast.IfExp) and child is not parent.test:
             return self._arm(parent.test, child is parent.body)
         elif isinstance(parent, ast.BoolOp):
@@ -152,6 +160,13 @@ class Guards:
                 return _ANSWERS[answer] if answer is not None or _Test.UNKNOWN in parts else _Test.UNRELATED
             case ast.Call() if (probe := self._probe(test)) is not _Test.UNRELATED:
                 return probe
+            case ast.Compare(
+                attr,
+                [ast.In() | ast.NotIn() as op],
+                [ast.Call(ast.Name("dir" | "vars"), [owner]) | ast.Attribute(owner, "__dict__")],
+            ):
+                asked = ast.Call(ast.Name("hasattr"), [owner, attr], [])
+                return self._evaluate(asked if isinstance(op, ast.In) else ast.UnaryOp(ast.Not(), asked))
             case ast.Compare(left, [ast.Is() | ast.IsNot() as op], [ast.Constant(None)]):
                 inner = self._test(left)
                 return _ANSWERS[not _TRUTHS[inner]] if inner in _TRUTHS and isinstance(op, ast.Is) else inner
@@ -180,6 +195,10 @@ class Guards:
     def _version_in(self, test: ast.expr, depth: int = 0) -> str | None:
         """The library whose version an expression reads, or that one of its flags is named after."""
         for node in ast.walk(test):
+            match node:
+                case ast.Call(function, [ast.Constant(str(name))]) if name in self._program.catalog.roots:
+                    if (dotted(function) or [""])[-1] in ("version", "get_distribution"):
+                        return name
             if not isinstance(node, ast.Name | ast.Attribute):
                 continue
             word = node.id if isinstance(node, ast.Name) else node.attr

@@ -27,6 +27,10 @@ def found(code, **options):
         "getattr(np, 'trapezoid', None) or np.trapz",
         "getattr(np, 'trapezoid', np.trapz)",
         "with pytest.raises(AttributeError): np.trapz",
+        "if 'trapz' in dir(np): np.trapz",
+        "if 'trapezoid' not in np.__dict__: np.trapz",
+        "if metadata.version('numpy').startswith('1.'): np.trapz",
+        "@pytest.mark.skipif(np.__version__ >= '2', reason='gone')\ndef test(): np.trapz",
         "with self.assertRaises(ImportError): from numpy import trapz",
         "with contextlib.suppress(AttributeError): f = np.trapz",
         "if np.__version__ < '2': np.trapz",
@@ -62,6 +66,8 @@ def test_left_alone(code):
         "try:\n import scipy\n np.trapz(x)\nexcept ImportError: pass",
         "try: from numpy import trapz\nexcept ImportError: raise SystemExit",
         "with pytest.raises(ValueError): np.trapz",
+        "if 'trapz' in dir(other): np.trapz",
+        "@pytest.mark.skipif(np.__version__ < '1.17', reason='new')\ndef test(): np.trapz",
         "with pytest.raises(AttributeError): f(np.trapz(x))",
         "np.trapz(x)  # codemods: ignore[other]",
         "np.trapz('# codemods: ignore')",
@@ -76,6 +82,7 @@ def test_reported(code):
     [
         "from .compat import NUMPY_LT_2\nif NUMPY_LT_2: np.trapz",
         "try: from numpy import trapz\nexcept ImportError: trapz = None\ntrapz(x)",
+        "match np.__version__[0]:\n    case '1': np.trapz",
         "if gpu: import cupy as np\nnp.trapz(x)",
     ],
 )
