@@ -188,6 +188,8 @@ class Matcher:
         offer, rule = site.offer, site.offer.rule
         if offer.gone or self._is_refused(site):
             return True
+        if rule.migrate_only and not self.options.migrate:
+            return False
         if rule.changed is None:
             return bool(rule.deprecated) or not (offer.keeps_name and self._is_unchanged(site))
         if rule.surely_old and site.bound and self.conditions(site).holds(rule.surely_old):

@@ -62,6 +62,7 @@ class Rule:
     unless: str | None = None
     surely_old: str | None = None
     changed: Change | None = None
+    migrate_only: bool = False
     attribute: bool = False
     distinctive: bool = False
     unmodelled: bool = False

@@ -12,7 +12,7 @@ _VERSION = re.compile(r"\d+(\.\d+)*")
 _RULE_KEYS = (
     *("id", "old", "new", "message", "link", "keywords", "drop", "fields", "results", "when", "unless"),
     *("surely_old", "changed", "attribute", "distinctive", "unmodelled", "fallback", "since", "deprecated"),
-    *("removed", "setup", "examples"),
+    *("removed", "migrate_only", "setup", "examples"),
 )
 
 
@@ -106,6 +106,7 @@ def parse_rule(values: object, file: Table) -> Rule:
         unless=table.text("unless"),
         surely_old=table.text("surely_old"),
         changed=Change(changed) if isinstance(changed, str) else Change.ALWAYS if changed else None,
+        migrate_only=table.flag("migrate_only"),
         attribute=table.flag("attribute"),
         distinctive=table.flag("distinctive"),
         unmodelled=table.flag("unmodelled", file.flag("unmodelled")),

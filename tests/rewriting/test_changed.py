@@ -58,3 +58,9 @@ def test_fix_takes_only_what_is_surely_old():
     result = run(RULES, source, migrate=False)
     assert len(result.findings) == 1
     assert result.text == source.replace("(1, xs)", "(xs, 1)")
+
+
+def test_a_rule_for_migrate_only_is_silent_in_check():
+    rules = 'rule = [{ id = "alias", old = "lib.alias", new = "lib.name", migrate_only = true }]'
+    assert rewritten(rules, "import lib\nlib.alias()") == "import lib\nlib.name()"
+    assert not run(rules, "import lib\nlib.alias()", migrate=False).findings
