@@ -137,6 +137,8 @@ def trapezoid(y: Tensor, x: Tensor | None = None, dx: Operand = 1.0, axis: Int =
         raise Unmodelled
     heights, *points = BOTH.together(y, *([] if x is None else [x]), then=promotion.inexact)
 
+    handles.axis_index(axis, len(y.dims))
+
     def ends(z: Tensor) -> list[Tensor]:
         own = handles.axis_index(axis if z.rank != 1 else 0, len(z.dims))
         z = reshaping.transpose(z, [*(i for i in range(len(z.dims)) if i != own), own])
@@ -158,6 +160,8 @@ def _ranked(dialect: Dialect, a: Tensor, axis: object, keepdims: bool) -> Tensor
 def _median(dialect: Dialect) -> Model:
     def median(a: Tensor, axis: Ints | None = None, *, keepdims: Flag = False) -> Tensor:
         narrow(a.dtype, ALL - COMPLEX)
+        if axis == () and keepdims:
+            a = reshaping.at_least_rank(a, 1)
         return as_in_numpy("median")(_ranked(dialect, a, axis, keepdims), axis, keepdims=keepdims)
 
     return median

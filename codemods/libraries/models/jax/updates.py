@@ -8,6 +8,7 @@ from codemods.libraries.models.jax.arrays import BOTH, as_array, reader
 from codemods.libraries.parameters import Flag, Operand
 from codemods.shapes import handles
 from codemods.shapes.context import ShapeError, Undetermined, options
+from codemods.shapes.dimensions import same
 from codemods.shapes.graph import build, plain
 from codemods.shapes.ops import elementwise, indexing
 from codemods.shapes.values import Layer, Tensor, Value
@@ -38,7 +39,8 @@ def _updated(method: str, x: Tensor, key: Value, values: Operand, promises: tupl
     update = in_dtype(values, BOTH.promote([x, values]))
     try:
         slot = _picked(x, key).shape
-        handles.merge(slot, handles.broadcast(slot, update.shape))
+        if not any(same(dim, 0) for dim in handles.known_dims(slot) or ()):
+            handles.merge(slot, handles.broadcast(slot, update.shape))
     except (Undetermined, Unmodelled):
         pass
     parts = key if isinstance(key, tuple) else (key,)
