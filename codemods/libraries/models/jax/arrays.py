@@ -60,6 +60,7 @@ _OWN = frozenset(
         *("__getitem__", "astype", "full", "where", "square", "reciprocal", "conj", "conjugate"),
         *("positive", "__pos__", "deg2rad", "radians", "rad2deg", "degrees", "round", "around", "round_"),
         *("cumsum", "cumprod", "cumproduct", "repeat", "tril", "triu", "empty", "empty_like"),
+        *("fabs", "concatenate"),
     )
 )
 _NUMPY = replace(LIBRARY, models={}, attributes=set())
@@ -80,6 +81,7 @@ def _scaled(factor: float, x: Tensor) -> Tensor:
 
 for _wide in WIDE:
     model(_wide)(creation.scalar_type(BOTH, _wide))
+model("fabs")(pointwise.function(elementwise.absolute, promotion.inexact))
 model("square")(pointwise.function(elementwise.square, numeric))
 model("reciprocal")(pointwise.function(elementwise.reciprocal, promotion.inexact))
 model("conj conjugate Tensor.conj Tensor.conjugate")(pointwise.function(elementwise.conjugate))

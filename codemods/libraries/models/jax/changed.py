@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, wraps
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
@@ -10,16 +10,16 @@ from codemods.libraries.models.jax import NEW, OLD, model, promotion
 from codemods.libraries.models.jax.arrays import BOTH, FIRST, SECOND, as_in_numpy
 from codemods.libraries.models.numpy.shared import arithmetic, pointwise, statistics, structure
 from codemods.libraries.models.numpy.shared.dialect import Dialect
-from codemods.libraries.parameters import Flag, Ignored, Int, Ints, Operand, Text
+from codemods.libraries.parameters import Flag, Ignored, Int, Ints, Operand, Rows, Text
 from codemods.shapes import handles
 from codemods.shapes.context import among, derive, narrow, require
-from codemods.shapes.dimensions import Dim, merge_dims
+from codemods.shapes.dimensions import Dim
 from codemods.shapes.dtypes import ALL, COMPLEX, FLOATS, NUMBERS
 from codemods.shapes.graph import build, canonical_axes
 from codemods.shapes.handles import ShapeHandle
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.ops import indexing, linalg, reductions, reshaping
-from codemods.shapes.values import Tensor
+from codemods.shapes.values import Many, Tensor
 
 for _name, _op in pointwise.ROUNDINGS.items():
     _round = partial(pointwise.keeping_integers, _op)
@@ -36,6 +36,17 @@ def sign_of_parts(x: Tensor, /) -> Tensor:
     """Of a complex number, the sign of its real part, or else of its imaginary part."""
     narrow(x.dtype, NUMBERS)
     return e.unary("SignOfParts" if among(x.dtype, COMPLEX) else "Sign", x)
+
+
+_concatenate = SECOND.model("concatenate")(as_in_numpy("concatenate"))
+
+
+@FIRST.model("concatenate")
+@wraps(_concatenate)
+def concatenate_1(arrays: Rows, axis: Int | None = 0) -> Tensor:
+    if axis is None and not isinstance(arrays, Many) and arrays:
+        handles.with_rank_at_least(arrays[0].shape, 1)
+    return _concatenate(arrays, axis)
 
 
 @FIRST.model("clip")
@@ -97,13 +108,10 @@ def _solved(a: Tensor, b: Tensor, as_vectors: bool) -> Tensor:
 
 @FIRST.model("linalg.solve")
 def solve_1(a: Tensor, b: Tensor) -> Tensor:
-    """`b` holds vectors if it has one axis fewer than `a`. Only its batch is broadcast."""
+    """`b` holds vectors if it has one axis fewer than `a`."""
     handles.with_rank_at_least(a.shape, 2)
     require(len(a.dims) - len(b.dims) in (0, 1), "the ranks do not fit")
-    result = _solved(a, b, len(a.dims) > len(b.dims))
-    for mine, theirs in zip(result.dims, a.dims[:-2], strict=False):
-        merge_dims(mine, theirs)
-    return result
+    return _solved(a, b, len(a.dims) > len(b.dims))
 
 
 @SECOND.model("linalg.solve")
