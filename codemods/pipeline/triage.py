@@ -11,6 +11,7 @@ from codemods.pipeline.plan import Plan, Rules
 from codemods.sources.discovery import DOC_SUFFIXES, NOTEBOOK_SUFFIXES
 from codemods.sources.reading import check_size, read_bytes
 
+_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
 _UTF_16 = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -51,8 +52,9 @@ def imported_roots(plan: Plan, data: bytes) -> tuple[str, ...]:
 
 
 def searchable(data: bytes) -> bytes:
-    """The bytes with their ASCII words intact, also for UTF-16."""
-    return data.replace(b"\0", b"") if data.startswith(_UTF_16) else data
+    """Bytes in which imports can be sought, even in UTF-16, with no-break spaces, or made by a magic."""
+    data = data.replace(b"\0", b"") if data.startswith(_UTF_16) else data.replace(_NO_BREAK_SPACE, b" ")
+    return data + b"\nimport numpy" if b"%pylab" in data else data
 
 
 def triage(plan: Plan, path: str, parse_cleared: bool) -> Triage:
@@ -72,7 +74,7 @@ def _triage(plan: Plan, path: str, data: bytes, parse_cleared: bool) -> Triage:
     ):  # It may reach a library through the project.
         return Triage(Need.ENGINE, size)
     if request.is_migration or path.lower().endswith(NOTEBOOK_SUFFIXES + DOC_SUFFIXES):
-        return Triage(Need.ENGINE if any(concerning(plan, data)) else Need.NOTHING, size)
+        return Triage(Need.ENGINE if any(concerning(plan, searchable(data))) else Need.NOTHING, size)
     imported: set[str] = set()
     kept: list[int] = []
     is_suspect = False
@@ -80,6 +82,8 @@ def _triage(plan: Plan, path: str, data: bytes, parse_cleared: bool) -> Triage:
         if rules.index.outline.words:
             return Triage(Need.ENGINE, size)
         screening = Screening(data, rules.index)
+        if not screening.imported and _NO_BREAK_SPACE in data and imported_roots(plan, searchable(data)):
+            return Triage(Need.ENGINE, size)
         if screening.is_unplaced and screening.suspects:
             return Triage(Need.ENGINE, size)
         if screening.imported and not plan.is_indexed(rules, folder_of(path)):

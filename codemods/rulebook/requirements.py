@@ -16,7 +16,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from codemods.errors import SourceError
-from codemods.sources.documents import Kind, read_document
+from codemods.sources.documents import LINE_END, Kind, read_document
 
 # Distributions that install a library under another name, besides builds such as tensorflow-gpu.
 _LIBRARIES = {"paddlepaddle": "paddle", "pytorch": "torch", "tf-nightly": "tensorflow"}
@@ -65,6 +65,7 @@ def _requirements(path: str) -> Iterator[str]:
         return _setup_script(read_document(path).text)
     # JSON's rule for encodings covers what pip reads: `pip freeze >` writes UTF-16 in PowerShell.
     text = read_document(path, Kind.NOTEBOOK if name.endswith(".txt") else Kind.TEXT).text
+    text = LINE_END.sub("\n", text)
     if name in ("pyproject.toml", "Pipfile"):
         return _toml(tomllib.loads(text))
     if name == "setup.cfg":

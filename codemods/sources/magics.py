@@ -47,13 +47,29 @@ def as_python(cell: str) -> tuple[int, str] | None:
     return start, "".join(parts)
 
 
+def setup_statement(cell: str) -> tuple[int, int] | None:
+    """The span of the statement on the first line of a `%%timeit` cell."""
+    if (header := re.match(r"\s*%(%timeit.*)", cell)) and (timed := _TIMED.match(cell, header.start(1))):
+        return (timed.end(), header.end()) if _is_statement(cell[timed.end() : header.end()]) else None
+    return None
+
+
+def implied_imports(cell: str) -> str:
+    """What `%pylab` binds of NumPy."""
+    if not (magic := re.search(r"^[ \t]*%pylab\b(.*)", cell, re.MULTILINE)):
+        return ""
+    return (
+        "import numpy\nimport numpy as np\n"
+        + "from numpy import *\n" * ("--no-import-all" not in magic[1])
+        + "\n"
+    )
+
+
 def _stand_in(magic: str, assigned: bool) -> str:
     """`_` is a value about which nothing is known. The statement that `%time` runs is kept."""
     if (timed := _TIMED.match(magic)) and _is_statement(code := magic[timed.end() :]):
-        if not assigned:
-            return "_;".ljust(timed.end()) + code
-        if magic.startswith("%time "):
-            return " " * timed.end() + code
+        # Only `%time` gives the value of its expression.
+        return ("" if assigned and magic.startswith("%time ") else "_;").ljust(timed.end()) + code
     return "_" + re.sub(r"[^\n]", " ", magic[1:])
 
 

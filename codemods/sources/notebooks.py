@@ -2,14 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from codemods.errors import SourceError
 from codemods.sources.documents import Document
-from codemods.sources.magics import as_python
+from codemods.sources.magics import as_python, implied_imports, setup_statement
 from codemods.sources.programs import Block, Program
 
 _GAP = re.compile(r"[\s,:]*")
@@ -30,18 +31,38 @@ class _Value:
 
 def notebook_program(document: Document) -> Program:
     """The code cells that hold Python, with stand-ins for IPython's own syntax."""
-    blocks = []
-    for block in cells(document, "code"):
-        if (python := as_python(block.text)) is None:
+    blocks, prelude = [], ""
+    for cell in map(_dedented, cells(document, "code")):
+        if (python := as_python(cell.text)) is None:
             continue
+        if setup := setup_statement(cell.text):
+            blocks.append(_part(cell, [setup]))
         skipped, text = python
-        anchors = [(0, block.locate(skipped))]
-        anchors += ((here - skipped, there) for here, there in block.anchors if here > skipped)
-        first_line = block.text.count("\n", 0, skipped) + 1
-        blocks.append(
-            replace(block, text=text, anchors=anchors, first_line=first_line, written=block.text[skipped:])
-        )
-    return Program(document, blocks)
+        body = _part(cell, [(skipped, len(cell.text))])
+        blocks.append(replace(body, text=text, written=body.text))
+        prelude = prelude or implied_imports(body.text)
+    return Program(document, blocks, prelude)
+
+
+def _part(block: Block, spans: Sequence[tuple[int, int]]) -> Block:
+    """The block that these spans of another's text make up."""
+    offsets = [here for here, _ in block.anchors]
+    anchors, size = [], 0
+    for start, end in spans:
+        inside = block.anchors[bisect_right(offsets, start) : bisect_right(offsets, end)]
+        anchors += [(size, block.locate(start)), *((here - start + size, there) for here, there in inside)]
+        size += end - start
+    text = "".join(block.text[start:end] for start, end in spans)
+    return replace(block, text=text, anchors=anchors, first_line=block.text.count("\n", 0, spans[0][0]) + 1)
+
+
+def _dedented(cell: Block) -> Block:
+    """IPython takes the indentation of a cell's first line off every line that has it."""
+    if not (indented := re.match(r"(?:[ \t]*\n)*([ \t]+)\S", cell.text)):
+        return cell
+    lines = re.finditer(rf"^(?:{indented[1]})?(.*\n?)", cell.text, re.MULTILINE)
+    dedented = _part(cell, [line.span(1) for line in lines])
+    return replace(dedented, line_break=cell.line_break + cell.escape(indented[1]))
 
 
 def prose_program(document: Document) -> Program:

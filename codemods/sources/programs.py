@@ -69,7 +69,7 @@ def line_end_of(document: Document) -> str:
 
 @dataclass(frozen=True)
 class Program:
-    """Blocks that share their names. A `prelude` holds the imports that a doctest takes from its module."""
+    """Blocks that share their names. A `prelude` holds the imports of a doctest's module or of `%pylab`."""
 
     document: Document
     blocks: Sequence[Block]
@@ -100,8 +100,12 @@ class Program:
         return starts
 
     @cached_property
-    def _cell_lines(self) -> dict[int | None, list[str]]:
-        return {b.cell: [""] * (b.first_line - 1) + (b.written or b.text).split("\n") for b in self.blocks}
+    def _cell_lines(self) -> dict[tuple[int | None, int], str]:
+        return {
+            (block.cell, number): line
+            for block in self.blocks
+            for number, line in enumerate((block.written or block.text).split("\n"), block.first_line)
+        }
 
     def _find(self, offset: int) -> tuple[int, int]:
         """The index of the block at or before an offset, and the offset within it."""
@@ -142,8 +146,8 @@ class Program:
             if first.cell is None:
                 self._excerpts[key] = self.document.lines(first.line, last.line)
             else:
-                lines = self._cell_lines[first.cell]
-                self._excerpts[key] = "\n".join(lines[key[1] - 1 : key[2]])
+                lines = (self._cell_lines.get((first.cell, line), "") for line in range(key[1], key[2] + 1))
+                self._excerpts[key] = "\n".join(lines)
         return self._excerpts[key]
 
     def translate(self, edits: Iterable[Edit]) -> dict[Edit, Edit | None]:

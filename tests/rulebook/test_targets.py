@@ -33,6 +33,7 @@ def pins(tmp_path, monkeypatch):
         ("pyproject.toml", '[project.optional-dependencies]\nx = ["numpy~=1.21"]', "1.21", "1.999"),
         ("pyproject.toml", '[tool.poetry.dependencies]\nnumpy = "^1.22"', "1.22", "1.999"),
         ("pyproject.toml", '[tool.poetry.dependencies]\nnumpy = {version = "~1.22"}', "1.22", "1.22.999"),
+        ("pyproject.toml", '[project]\rdependencies = ["numpy>=1.22"]\r', "1.22", None),
         ("setup.cfg", "[options]\ninstall_requires =\n  numpy>=1.20,<2.1\n", "1.20", "2.0.999"),
         ("setup.py", "raise SystemExit\nNEEDS = ['numpy>=1.17']", "1.17", None),
         ("requirements.txt", "-r x.txt\r\nnumpy==1.19.5 \\\r\n --hash=sha256:0\r\n", "1.19.5", "1.19.5"),

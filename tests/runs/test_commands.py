@@ -135,6 +135,34 @@ def test_a_broken_cell_is_named_and_the_others_are_migrated(project):
     assert project.read("n.ipynb") == notebook(*cells).replace("product", "prod")
 
 
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "z = %timeit -o -n 3 acme.product(a)",
+        ["%%timeit -n 3 q = acme.product(a)\n", "acme.product(q)"],
+        ["\n", "  if a:\n", "      acme.product(\n", "   a)\n", "  acme.product\n"],
+    ],
+)
+def test_code_that_only_ipython_runs_is_migrated(project, cell):
+    project.write({"n.ipynb": notebook("import acme", cell)})
+    assert project.report("fix")["exit"] == 0
+    assert project.read("n.ipynb") == notebook("import acme", cell).replace("product", "prod")
+
+
+def test_pylab_imports_numpy(project):
+    project.write({"n.ipynb": notebook("%pylab inline", "np.NaN", "product([1])")})
+    assert [each["api"] for each in project.report("fix", "--rules", "numpy-2")["findings"]] == [
+        "numpy.NaN",
+        "numpy.product",
+    ]
+    assert "np.nan" in project.read("n.ipynb")
+
+
+def test_an_import_with_no_break_spaces_is_not_counted_clean(project):
+    project.write({"a.py": "import\xa0 numpy\xa0 as\xa0 np\n"})
+    assert "U+00A0" in project.report("check", "--rules", "numpy-2")["errors"][0]["message"]
+
+
 def test_only_migrate_updates_examples_and_only_where_names_resolve(project):
     files = {
         "a.py": 'import acme\ndef f():\n    """\n    >>> acme.product(1)\n    >>> broken(\n    """\n',
