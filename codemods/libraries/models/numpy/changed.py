@@ -166,6 +166,7 @@ def _linspace(dialect: Dialect) -> Model:
 
 def _trapezoid(dialect: Dialect) -> Model:
     def trapezoid(y: Tensor, x: Tensor | None = None, dx: Value = 1.0, axis: Int = -1) -> Tensor:
+        handles.with_rank_at_least(y.shape, 1)
         axis = canonical_axis(y, axis)
         widths = _spacing(dx) if x is None else x
         if x is not None:
