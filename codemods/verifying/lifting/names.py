@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.shapes import handles
-from codemods.shapes.context import START, Choice, current
+from codemods.shapes.context import START, Choice, ShapeError, current
 from codemods.shapes.dimensions import DimensionHandle
 from codemods.shapes.handles import ShapeHandle
 from codemods.shapes.terms import term
