@@ -143,6 +143,8 @@ def _pool(
     for size, (width, _) in zip(window, widths, strict=True):
         require(at_least(size // 2, width), "the padding is more than half the window")
     strides = window if stride is None else per_axis(stride, count)
+    if ceil and any(step > size for step, size in zip(strides, window, strict=True)):
+        raise Unmodelled  # 1.7 may add a last window that starts beyond the input
     is_padded = not all(same(width, 0) for width, _ in widths)
     return _batched(x, count, lambda x: images.pool(op, x, window, strides, widths, ceil, *attrs * is_padded))
 

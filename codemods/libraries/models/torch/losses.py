@@ -147,6 +147,9 @@ def _rare(name: str, version: str | None) -> Callable[..., Tensor]:
     """A loss of which only the reduction is spelled out. Versions agree only at its usual ranks."""
 
     def compute(*tensors: Tensor, reduction: str, **settings: Value) -> Tensor:
+        if (name, version) == ("margin_ranking_loss", NEW):
+            for x in tensors[1:]:
+                handles.with_same_rank(tensors[0].shape, x.shape)
         is_usual = [options(x.rank) for x in tensors] == [{rank} for rank in _USUAL_RANKS.get(name, ())]
         key = term(name, None if is_usual else version, term_of(tensors), term_of(settings), current().epoch)
         require(truth(key), "the operands do not fit")

@@ -3,7 +3,7 @@
 from codemods.libraries.library import Model
 from codemods.libraries.models.torch import NEW, OLD, model
 from codemods.libraries.models.torch.arithmetic import minus, plus
-from codemods.libraries.models.torch.conventions import both, functional, unless_known
+from codemods.libraries.models.torch.conventions import both, functional, stricter_before, unless_known
 from codemods.libraries.models.torch.indexing import gather
 from codemods.libraries.models.torch.reductions import reduce, vector_norm
 from codemods.libraries.parameters import Flag, Int, Number, Operand
@@ -18,9 +18,8 @@ from codemods.shapes.values import Fields, Tensor, Value
 
 
 def _covered(source: ShapeHandle, picks: ShapeHandle) -> ShapeHandle:
-    for dim, count in zip(
-        dims_of(source), dims_of(handles.with_rank(picks, len(dims_of(source)))), strict=True
-    ):
+    dims = dims_of(source) or (1,)
+    for dim, count in zip(dims, dims_of(handles.with_rank(picks, len(dims))), strict=True):
         require(at_least(dim, count), "the index is larger than the source")
     return picks
 
@@ -41,7 +40,14 @@ def _scatter(op: str) -> Model:
     return function
 
 
-model(both("scatter") + " Tensor.scatter_")(_scatter("Scatter"))
+def _within_input(input: Tensor, dim: Dim, index: Tensor, src: Operand) -> None:
+    """1.7 checks the index against a number as if that had the input's shape."""
+    if not isinstance(src, Tensor):
+        unless_known(index.rank, {0})
+        build("Covered", [input, index], input.dtype, _covered)
+
+
+stricter_before(both("scatter") + " Tensor.scatter_", _within_input)(_scatter("Scatter"))
 model(both("scatter_add") + " Tensor.scatter_add_")(_scatter("ScatterAdd"))
 
 
