@@ -232,7 +232,10 @@ def _built_names(new: ast.expr) -> Iterator[tuple[ast.Name, ast.Call | None]]:
 
 def _library_uses(site: Site, candidate: Candidate) -> Iterator[tuple[str, ast.Call | None]]:
     if candidate.rename:
-        yield ".".join((candidate.rename, *site.offer.rest)), site.call or site.partial
+        offer, rest = site.offer, site.offer.rest
+        if rest and offer.stage.old and offer.stage.old.has(".".join((offer.name, *rest))) is False:
+            rest = ()  # The project has added the attribute, so the new version need not have it.
+        yield ".".join((candidate.rename, *rest)), site.call or site.partial
     else:
         yield from ((name.id, call) for name, call in _built_names(candidate.new))
 

@@ -127,3 +127,10 @@ def test_check_reports_only_what_was_there_before():
         "numpy.asscalar",
         "numpy.histogram",
     ]
+
+
+def test_a_class_moves_with_an_attribute_that_the_project_added():
+    head = 'library = "tensorflow"\nfrom = "1.15"\nto = "2.22"\n'
+    pack = rules(head + "[moves]\n'tensorflow.GraphKeys' = 'tensorflow.compat.v1.GraphKeys'")
+    result = run([pack], "import tensorflow as tf\ntf.GraphKeys.MINE\n")
+    assert result.text == "import tensorflow as tf\ntf.compat.v1.GraphKeys.MINE\n"
