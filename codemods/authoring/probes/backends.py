@@ -124,17 +124,16 @@ class PaddleGraph(Eager):
     def evaluate(self, compute: Any, wants_values: bool) -> "list[Any]":
         fluid = importlib.import_module("paddle.fluid")
         with fluid.unique_name.guard():
-            # This version has no inputs of rank 0.
-            return self._in_program(fluid, fluid.Variable, compute, lambda array: array.shape or (1,))
+            return self._in_program(fluid, fluid.Variable, compute)
 
-    def _in_program(self, static: Any, variable: Any, compute: Any, shape_of: Any) -> "list[Any]":
+    def _in_program(self, static: Any, variable: Any, compute: Any) -> "list[Any]":
         main, startup = static.Program(), static.Program()
         feed: dict[str, Any] = {}
 
         def tensor(array: Any) -> Any:
             name = f"input_{len(feed)}"
-            feed[name] = array.reshape(shape_of(array))
-            return static.data(name, feed[name].shape, str(array.dtype))
+            feed[name] = array
+            return static.data(name, array.shape, str(array.dtype))
 
         with static.program_guard(main, startup), static.scope_guard(static.Scope()):
             found = leaves(compute(tensor))
@@ -162,7 +161,7 @@ class Paddle(PaddleGraph):
             return Eager.evaluate(self, compute, wants_values)
         paddle.enable_static()
         with paddle.utils.unique_name.guard():
-            return self._in_program(paddle.static, paddle.pir.Value, compute, lambda array: array.shape)
+            return self._in_program(paddle.static, paddle.pir.Value, compute)
 
 
 def backend_for(name: str) -> Eager:

@@ -7,7 +7,7 @@ from codemods.libraries.models.paddle.reductions import reduce
 from codemods.libraries.models.paddle.support import boxed, floating, functional, layers, ranked, shared, top
 from codemods.libraries.parameters import Flag, Ignored, Int, Number, Text
 from codemods.shapes import dimensions, handles
-from codemods.shapes.context import narrow
+from codemods.shapes.context import narrow, require
 from codemods.shapes.dimensions import Dim
 from codemods.shapes.dtypes import INTEGERS
 from codemods.shapes.graph import build, canonical_axis
@@ -70,6 +70,7 @@ def cross_entropy(
     use_softmax: Flag = True,
     name: Ignored = None,
 ) -> Tensor:
+    require(not soft_label or ignore_index == -100, "soft labels cannot be ignored")
     if reduction == "mean" and ignore_index >= 0:
         raise Unmodelled
     logs = log_softmax(input, axis) if use_softmax else e.unary("Log", floating(input))

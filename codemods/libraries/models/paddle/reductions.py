@@ -20,7 +20,7 @@ from codemods.libraries.models.paddle.support import (
 )
 from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Ints, Number
 from codemods.shapes import handles
-from codemods.shapes.context import derive, narrow
+from codemods.shapes.context import ShapeError, derive, narrow
 from codemods.shapes.dimensions import Dim
 from codemods.shapes.dtypes import BOOL, INEXACT
 from codemods.shapes.graph import build
@@ -35,6 +35,8 @@ def _widened(dtype: str) -> str:
 
 def reduce(op: str, x: Tensor, axes: Sequence[Dim] | None, keepdims: bool) -> Tensor:
     """An empty list means every axis. So does the axis 0 or -1 of a tensor of rank 0."""
+    if not isinstance(axes, Symbolic | None) and any(isinstance(axis, bool) for axis in axes):
+        raise ShapeError("a flag is given where an axis is needed")
     if not isinstance(axes, Symbolic) and (not axes or is_scalar_axis(x, axes[0])):
         axes = None
     if op != "Sum":
