@@ -54,9 +54,9 @@ class Guards:
         self._exits: dict[int, dict[ast.AST, Guard]] = {}
         self._standing: dict[ast.AST, Guard] = {program.tree: Guard.NONE}
 
-    def of(self, node: ast.AST, name: str) -> Guard:
-        """The guard over a use or an import of `name`."""
-        tried, path = self._tried(node), []
+    def of(self, node: ast.AST, name: str, is_keyword: bool = False) -> Guard:
+        """The guard over a use or an import of `name`, or over a keyword that a call of it passes."""
+        tried, path = self._tried(node, is_keyword), []
         while node not in self._standing:
             path.append(node)
             node = self._scopes.parents[node]
@@ -243,7 +243,7 @@ class Guards:
                         return COMPARISONS[type(op)](sides[0] or ours, sides[1] or ours)
         return None
 
-    def _tried(self, node: ast.AST) -> Guard:
+    def _tried(self, node: ast.AST, is_keyword: bool) -> Guard:
         """Whether a node is tried in order to learn if the library has it."""
         statement = node
         while not isinstance(statement, ast.stmt):
@@ -257,6 +257,8 @@ class Guards:
             caught = set(_caught(handler))
             if isinstance(handler.body[-1], ast.Raise):
                 continue
+            if is_keyword and "TypeError" in caught:
+                return Guard.OLD_ONLY
             if isinstance(statement, ast.Import | ast.ImportFrom):
                 if caught & (_IMPORT_ERRORS | _BROAD_ERRORS):
                     # With no other source for the name, this may only mean that the library is optional.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from codemods.matching.catalog import Offer
+from codemods.matching.catalog import MISSING_KEYWORD, Offer
 from codemods.matching.guards import Guard
 from codemods.matching.options import names_rule
 from codemods.matching.references import Import, Reference
@@ -48,7 +48,8 @@ class _Search:
         if not self._wanted[rule]:
             return False
         self.scopes.parent(site.node)
-        guard = self.matcher.guards.of(site.node, site.reference.name if site.reference else site.offer.name)
+        name = site.reference.name if site.reference else site.offer.name
+        guard = self.matcher.guards.of(site.node, name, site.offer.rule is MISSING_KEYWORD)
         if guard is Guard.UNKNOWN and self.options.migrate:
             site.hold = "it stands under a test of the library, and may be meant for old versions only"
         elif guard is not Guard.NONE or self._comes_from_guarded_import(site):

@@ -88,3 +88,8 @@ def test_reported(code):
 )
 def test_what_may_be_deliberate_is_mentioned_by_migrate_only(code):
     assert (found(code), found(code, migrate=False)) == (1, 0)
+
+
+@pytest.mark.parametrize(("error", "count"), [("TypeError", 0), ("ValueError", 1)])
+def test_a_keyword_that_is_only_tried(error, count):
+    assert found(f"try: y = np.reshape(x, newshape=s)\nexcept {error}: y = slow(x)") == count
