@@ -195,15 +195,16 @@ def argsort(
 
 @model("nn.top_k math.top_k", since=V2)
 def top_k(
-    input: Tensor, k: Int = 1, sorted: Flag = True, index_type: Dtype = "int32", name: Ignored = None
+    input: Tensor, k: Int = 1, sorted: Value = True, index_type: Dtype = "int32", name: Ignored = None
 ) -> Value:
     narrow(input.dtype, REALS)
+    require(not isinstance(sorted, str), "`sorted` must be a bool")
     values, indices = reductions.top_k(input, k, -1, True, sorted, index_type)
     return Fields(values=values, indices=indices)
 
 
 @model("nn.top_k math.top_k", until=V15)
-def top_k_1(input: Tensor, k: Int = 1, sorted: Flag = True, name: Ignored = None) -> Value:
+def top_k_1(input: Tensor, k: Int = 1, sorted: Value = True, name: Ignored = None) -> Value:
     return top_k(input, k, sorted)
 
 

@@ -92,6 +92,7 @@ def gather_1(
 
 @model("batch_gather")
 def batch_gather(params: Tensor, indices: Tensor, name: Ignored = None) -> Tensor:
+    """For indices that are in range. Others could run on into the next row."""
     handles.with_rank_at_least(indices.shape, 1)
     return _gathered(params, indices, None, len(indices.dims) - 1)
 
