@@ -11,7 +11,7 @@ from codemods.libraries.models.common import in_dtype
 from codemods.libraries.models.keras import EPSILON, FLOATX, backend, model, ops, promotion, tf
 from codemods.libraries.models.keras.promotion import counting, floating, is_within, promoted, result_type
 from codemods.libraries.models.tensorflow.operands import is_python, led_by_tensor, tensor
-from codemods.libraries.parameters import Dtype, Int, Operand
+from codemods.libraries.parameters import Dtype, Int, OneOrMore, Operand
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import ShapeError, among, derive, narrow, require
 from codemods.shapes.dimensions import DimensionHandle
@@ -30,7 +30,7 @@ from codemods.shapes.dtypes import (
 )
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.ops import reshaping
-from codemods.shapes.values import DTypeName, Tensor, Value
+from codemods.shapes.values import DTypeName, Many, Tensor, Value
 
 _COMPARISONS = {
     "equal": "==",
@@ -257,10 +257,10 @@ def cast_to_floatx(x: Operand) -> Tensor:
 
 
 @backend("stop_gradient")
-def stop_gradient_2(variables: Tensor) -> Tensor:
-    if variables.op == "Pack" or is_python(variables):  # a list is mapped, not packed
+def stop_gradient_2(variables: OneOrMore) -> Tensor:
+    if isinstance(variables, Many) or len(variables) != 1:  # a list is mapped, not packed
         raise Unmodelled
-    return tf("stop_gradient", variables)
+    return tf("stop_gradient", variables[0])
 
 
 @ops("stop_gradient")
