@@ -153,6 +153,7 @@ class Reader:
             case list() | tuple():
                 return self._api.library.convert(self._nested(value))
             case Many():
+                self._api.library.convert([self.tensor(value.element)])  # raises where no list is taken
                 return joining.pack(self.tensors(value))
         if isinstance(value, SCALARS):
             return value

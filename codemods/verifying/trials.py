@@ -64,16 +64,23 @@ def unknown_operands(trial: Trial) -> dict[ast.expr, Value]:
 
 
 def applies_python(trial: Trial, scopes: Scopes) -> bool:
-    """Whether an operator or a member meets an operand that facts may show to be a list or a number."""
+    """Whether a new operator or member meets an operand that facts may show to be a list or a number."""
+    before, after = (_met_by_python(node, set(trial.operands)) for node in (trial.old, trial.new))
+    receivers = {operand for operand, kind in before if kind is ast.Attribute}  # these are tensors
+    return not all(operand in receivers or _is_from_outside(operand, scopes) for operand, _ in after)
+
+
+def _met_by_python(root: ast.AST, operands: set[ast.AST]) -> list[tuple[ast.AST, type]]:
     python = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Attribute, ast.Subscript)
-    operands, pending = set[ast.AST](trial.operands), list[ast.AST]([trial.new])
+    met: list[tuple[ast.AST, type]] = []
+    pending = [root]
     for node in pending:
-        children = list(ast.iter_child_nodes(node))
-        met = operands.intersection(children) if isinstance(node, python) else ()
-        if not all(_is_from_outside(operand, scopes) for operand in met):
-            return True
-        pending += [child for child in children if child not in operands]
-    return False
+        for child in ast.iter_child_nodes(node):
+            if child not in operands:
+                pending.append(child)
+            elif isinstance(node, python):
+                met.append((child, type(node)))
+    return met
 
 
 def _is_from_outside(node: ast.AST, scopes: Scopes) -> bool:
