@@ -29,8 +29,8 @@ class Finding:
     """One site that needs attention, or got it.
 
     `edits` are what `fix` writes for this finding, as offsets into `FileReport.before`, and are empty when it
-    is held. They suffice alone, imports included. Any two edits of a file are equal or disjoint, so the set of
-    all of them gives `FileReport.after`.
+    is held. They suffice alone, imports included. Any two edits of a file are equal or disjoint, so the set
+    of all of them gives `FileReport.after`.
     """
 
     path: str

@@ -28,7 +28,7 @@ class Witness:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """One node of an op graph. `inputs` index earlier steps; `shared` says that the other graph has it too."""
+    """One node of an op graph. `inputs` index earlier steps; `shared`: the other graph has it too."""
 
     label: str
     result: str
@@ -39,7 +39,7 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Graphs:
-    """The old and the new op graph, each in execution order. They part at the first step that is not shared."""
+    """The old and the new op graph, in execution order. They part at the first step that is not shared."""
 
     old: tuple[Step, ...]
     new: tuple[Step, ...]

@@ -6,11 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from codemods.verifying.inference import Outcome, TensorSpec, infer
-
 from codemods.authoring.trials import Result, Tensor, Trial, dotted_names
 from codemods.libraries.registry import load_library, modelled_names
 from codemods.libraries.snapshots import load_snapshot
+from codemods.verifying.inference import Outcome, TensorSpec, infer
 from evidence.templates import Template
 
 REQUIRED_CALLS = 100
