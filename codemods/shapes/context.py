@@ -331,7 +331,10 @@ class _Operand:
         return hash(self.choice.term)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Operand) and self.choice.term is other.choice.term
+        if not isinstance(other, _Operand):
+            return False
+        # Two libraries give one parameter different dtypes to choose from.
+        return self.choice.term is other.choice.term and self.choice.universe == other.choice.universe
 
 
 class _Typed(tuple[Any, type]):
@@ -374,7 +377,9 @@ def _tabulate(
             table[row] = _FAILS if any(value is _FAILS for value in values) else function(*values)
         except ShapeError:
             table[row] = _FAILS
-    key = term("derived", *keys, term("table", *map(repr, table.values())))
+    key = term(
+        "derived", *keys, term("table", *(sources[key].universe for key in keys), *map(repr, table.values()))
+    )
     made = Choice(key, frozenset(table.values()), tuple(sources[key] for key in keys), table)
     return made, [(choice, column(choice)) for choice in (*choices, *sources.values())]
 

@@ -2,7 +2,17 @@ import pytest
 
 from codemods.shapes import dimensions
 from codemods.shapes import handles as h
-from codemods.shapes.context import ShapeError, Undetermined, cases, derive, narrow, options, truth, unify
+from codemods.shapes.context import (
+    InferenceContext,
+    ShapeError,
+    Undetermined,
+    cases,
+    derive,
+    narrow,
+    options,
+    truth,
+    unify,
+)
 from codemods.shapes.ops import creation
 from codemods.shapes.terms import term
 from codemods.shapes.values import unknown_tensor
@@ -89,6 +99,13 @@ def test_a_requirement_on_a_derived_choice_reaches_its_source():
     narrow(widened, {"float32", "float64"})
     assert options(dtype) == {"float32", "float64"}
     assert derive(_widened, dtype).term is dtype.term
+
+
+def test_a_table_for_one_library_is_not_used_for_another():
+    for dtypes in ({"int32", "float32"}, {"int32", "float32", "float16"}):
+        with InferenceContext(frozenset(dtypes)).active():
+            widened = derive(_widened, unknown_tensor(term("x")).dtype)
+            assert options(widened) == set(map(_widened, dtypes))
 
 
 def test_cases_cover_every_value_once():
