@@ -23,7 +23,7 @@ from codemods.libraries.models.paddle.support import (
 )
 from codemods.libraries.parameters import Dtype, Ignored, Int, Number, OneOrMore, Operand, Text
 from codemods.shapes import dimensions, handles
-from codemods.shapes.context import ShapeError, among, derive, narrow, require
+from codemods.shapes.context import ShapeError, among, derive, narrow, options, require
 from codemods.shapes.dimensions import Dim
 from codemods.shapes.dtypes import BOOL, FLOATS, by_category, category
 from codemods.shapes.graph import build
@@ -247,11 +247,15 @@ for _symbol, (_name, _special) in _COMPARISONS.items():
 layers("elementwise_equal")(_old_comparison("=="))
 
 
+def _promote_any_rank(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    """Some functions promote a tensor of rank 0 like any other."""
+    dtype = x.dtype if x.dtype == y.dtype else derive(_promoted, x.dtype, y.dtype)
+    return e.cast(x, dtype), e.cast(y, dtype)
+
+
 def _extreme(function: Binary) -> Model:
     def model(x: Tensor, y: Tensor, name: Ignored = None) -> Tensor:
-        """Here a tensor of rank 0 is promoted like any other."""
-        dtype = x.dtype if x.dtype == y.dtype else derive(_promoted, x.dtype, y.dtype)
-        return function(e.cast(x, dtype), e.cast(y, dtype))
+        return function(*_promote_any_rank(x, y))
 
     return model
 
@@ -325,6 +329,8 @@ def cast(x: Tensor, dtype: Dtype) -> Tensor:
 def add_n(inputs: OneOrMore, name: Ignored = None) -> Tensor:
     if isinstance(inputs, Many):
         return build("AddAll", [inputs.element], inputs.element.dtype, inputs.element.shape, inputs.term)
+    if {options(part.rank) == {0} for part in inputs} == {True, False}:
+        raise Unmodelled  # the library does not check a part of rank 0 against the others
     handles.merge(*(part.shape for part in inputs))
     return reduce(e.add, inputs)
 
@@ -350,4 +356,4 @@ def addcmul(
 def where(condition: Tensor, x: Operand, y: Operand, name: Ignored = None) -> Tensor:
     if not (isinstance(x, Tensor) and isinstance(y, Tensor)):
         raise Unmodelled
-    return e.where(condition, *promote(x, y))
+    return e.where(condition, *_promote_any_rank(x, y))

@@ -168,6 +168,9 @@ def old_split(
     input: Tensor, num_or_sections: Value, dim: Int = -1, name: Ignored = None
 ) -> list[Tensor] | Many:
     require(not isinstance(num_or_sections, int) or num_or_sections > 1, "there must be several parts")
+    if isinstance(num_or_sections, list | tuple) and isinstance(dim, int):
+        length = handles.dim_at(input.shape, dim)
+        require(dimensions.at_least(length, len(num_or_sections)), "there are more parts than entries")
     return split(input, num_or_sections, dim)
 
 
