@@ -26,6 +26,7 @@ from codemods.shapes.ops import creation, joining
 from codemods.shapes.terms import Term, term
 from codemods.shapes.values import (
     SCALARS,
+    Foreign,
     Many,
     Named,
     Real,
@@ -165,6 +166,8 @@ class Reader:
         )
 
     def _unknown_operand(self, value: Unknown) -> Tensor | Scalar:
+        if isinstance(value, Foreign):
+            raise Undetermined
         roles = current().roles.get(value.term, frozenset())
         if "tensor" not in roles and "integer" in roles:
             return self.integer(value)

@@ -89,6 +89,12 @@ class Unknown(Symbolic):
         )
 
 
+class Foreign(Unknown):
+    """An object that is known to be no tensor of this library, such as a dict or a DataFrame."""
+
+    __slots__ = ()
+
+
 class Real(Symbolic):
     """A Python float."""
 

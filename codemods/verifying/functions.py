@@ -22,6 +22,7 @@ __all__ = ["MODULE", "verify_modules"]
 
 _STEPS_A_RUN = 6_000
 _STEPS_A_STAGE = 60_000
+_STEPS_IF_OPAQUE = 4_000
 _STEPS_A_GLANCE = 800  # with opaque calls, a longer search seldom finds more
 _ROUNDS = 80
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -57,7 +58,10 @@ class _Pair:
             lifter = Lifter(side.module, self.versions, side.api, allowed)
             lifter.inputs, lifter.shapes, lifter.relied_on = inputs, self.shapes, self.relied_on
             try:
-                return lifter.lift(*side.hosts[self.name])
+                outcome = lifter.lift(*side.hosts[self.name])
+                if lifter.labels and lifter.parameters:
+                    self.budget = min(self.budget, _STEPS_IF_OPAQUE)
+                return outcome
             finally:
                 self.budget -= allowed - lifter.budget
 

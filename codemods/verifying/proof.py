@@ -17,7 +17,7 @@ Goal = Callable[[Outcome], Term]
 FAILURES = (ShapeError, Raised)
 _MOST_PASSES = 4
 _DEEPEST = 10
-_DEEPEST_IF_OPAQUE = 4
+_DEEPEST_IF_OPAQUE = 3
 _MOST_CASES = 600
 
 
@@ -89,21 +89,25 @@ def same_types(outcome: Outcome) -> Term:
 
 
 def settle(
-    program: Program, context: InferenceContext, inputs: Mapping[str, Value]
+    program: Program, context: InferenceContext, inputs: Mapping[str, Value], quick: bool = False
 ) -> tuple[InferenceContext, Outcome]:
-    """Run old code until it teaches nothing new, so that what it needs at its end is known at its start."""
+    """Run old code until it teaches nothing new, so that what it needs at its end is known at its start.
+
+    With `quick`, one run is enough for code that has a call without a model, which rules out a proof.
+    """
     for _ in range(_MOST_PASSES):
         roles, context = context.roles, context.rerun()
         with context.active():
             outcome = program(inputs)
-        if not context.learned and context.roles == roles:
+        is_settled = not context.learned and context.roles == roles
+        if is_settled or (quick and outcome.run.is_unprovable):
             break
     return context, outcome
 
 
 def attempt(old: Program, new: Program, context: InferenceContext, inputs: Mapping[str, Value]) -> Attempt:
     """Raises one of `FAILURES` if the old side does."""
-    context, before = settle(old, context, inputs)
+    context, before = settle(old, context, inputs, quick=not inputs)
     check = context.rerun()
     try:
         with check.active():

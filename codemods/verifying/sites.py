@@ -23,7 +23,7 @@ from codemods.verifying.lifting.entry import Lifter, Outcome
 from codemods.verifying.lifting.machine import Visit
 from codemods.verifying.lifting.module import Module
 from codemods.verifying.proof import Goal, Program, Proof, prove, same_types, same_values
-from codemods.verifying.trials import Trial, applies_python, trial_of, unknown_operands
+from codemods.verifying.trials import Trial, applies_python, has_foreign_operand, trial_of, unknown_operands
 from codemods.verifying.versions import Versions, load_versions, refuses
 from codemods.verifying.witnesses import Found, Search, differ
 
@@ -71,7 +71,8 @@ class SiteVerifier:
             return self._as_functions(site, old, new)
         trial = trial_of(self._module.scopes, self._versions, site, old, new)
         general = self._in_general(trial)
-        if general.lacks_model or (general.judgement and not applies_python(trial, self._module.scopes)):
+        needs_facts = any(test(trial, self._module.scopes) for test in (applies_python, has_foreign_operand))
+        if general.lacks_model or (general.judgement and not needs_facts):
             return general.judgement
         local = self._surroundings.facts(host := self._surroundings.host(site))
         proof = self._from_facts(trial, [local], same_values)

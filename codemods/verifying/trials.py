@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from codemods.shapes.terms import term
 from codemods.shapes.values import Many, Unknown, Value
 from codemods.syntax.scopes import Scopes
+from codemods.verifying.lifting.annotations import is_foreign
 from codemods.verifying.versions import Versions
 
 
@@ -68,6 +69,19 @@ def applies_python(trial: Trial, scopes: Scopes) -> bool:
     before, after = (_met_by_python(node, set(trial.operands)) for node in (trial.old, trial.new))
     receivers = {operand for operand, kind in before if kind is ast.Attribute}  # these are tensors
     return not all(operand in receivers or _is_from_outside(operand, scopes) for operand, _ in after)
+
+
+def has_foreign_operand(trial: Trial, scopes: Scopes) -> bool:
+    """Whether an operand may be annotated or made as something other than a tensor."""
+    sources: list[ast.AST | None] = list(trial.operands)
+    for name in (operand for operand in trial.operands if isinstance(operand, ast.Name)):
+        for binding in scopes.bindings(name):
+            sources += [getattr(binding.node, "annotation", None), getattr(binding.node, "value", None)]
+    named = (
+        getattr(node, "func", None) or (node.value if isinstance(node, ast.Subscript) else node)
+        for node in sources
+    )
+    return any(is_foreign(scopes.qualified(node) or "") for node in named if node)
 
 
 def _met_by_python(root: ast.AST, operands: set[ast.AST]) -> list[tuple[ast.AST, type]]:

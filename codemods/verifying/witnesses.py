@@ -44,6 +44,7 @@ _VALUES: dict[str, tuple[Value, ...]] = {
     "dtype": ("float32", "int32"),
 }
 _ENOUGH_TO_CALL_ALWAYS = 12
+_MOST_VALID = 150
 _PATIENCE = 40  # rounds without one valid input
 
 
@@ -119,6 +120,7 @@ class Search:
             goes_on = found is None or thorough or _is_unsure(found)
             if (
                 self._is_spent
+                or self.valid > _MOST_VALID
                 or (number == _PATIENCE and not self.valid)
                 or not goes_on
                 or (found and (agreed or self.valid >= _ENOUGH_TO_CALL_ALWAYS))

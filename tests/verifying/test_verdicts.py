@@ -76,6 +76,12 @@ def test_an_iterator_is_not_taken_for_a_list(judge):
     assert judge(code, code).verdict == "undecided"
 
 
+@pytest.mark.parametrize("head", ["def f(df: pd.DataFrame):|", "def f(p):| df = pd.read_csv(p)|"])
+def test_what_is_known_to_be_no_array_is_not_taken_for_one(judge, head):
+    old, new = (f"import pandas as pd|{head} return {call}" for call in ("np.std(df)", "df.std()"))
+    assert judge(old, new).verdict == "undecided"
+
+
 def test_functions_are_matched_by_name(judge):
     assert "only the old" in judge("def f(a): return a", "def g(a): return a").reason
     assert "parameters" in judge("def f(a): return a", "def f(b): return b").reason

@@ -6,10 +6,15 @@ from contextlib import suppress
 from codemods.shapes import dimensions, dtypes, handles
 from codemods.shapes.context import ShapeError, current, narrow, truth
 from codemods.shapes.terms import Term
-from codemods.shapes.values import Many, Real, Tensor, Unknown, Value, unknown_tensor
+from codemods.shapes.values import Foreign, Many, Real, Tensor, Unknown, Value, unknown_tensor
 from codemods.verifying.lifting.machine import Machine
 
 _LISTS = {"builtins.list", "builtins.tuple", "typing.List", "typing.Tuple"}
+_FOREIGN = (
+    *(f"builtins.{name}." for name in ("bytes", "dict", "frozenset", "set", "str")),
+    *(f"{name}." for name in ("numpy.ma", "numpy.matrix", "pandas", "polars", "scipy.sparse", "xarray")),
+    *(f"typing.{name}." for name in ("Dict", "Mapping", "Set")),
+)
 _JAXTYPING = {
     "Bool": dtypes.BOOL,
     "Int": dtypes.SIGNED,
@@ -22,6 +27,11 @@ _JAXTYPING = {
     "Num": dtypes.NUMBERS,
     "Shaped": dtypes.ALL,
 }
+
+
+def is_foreign(name: str) -> bool:
+    """Whether a class, or a function's result, is known to behave unlike a plain tensor."""
+    return f"{name}.".startswith(_FOREIGN)
 
 
 def annotated(run: Machine, annotation: ast.expr | None, key: Term) -> Value:
@@ -38,6 +48,8 @@ def annotated(run: Machine, annotation: ast.expr | None, key: Term) -> Value:
             return Real(key)
         case "builtins.bool":
             return truth(key)
+        case _ if is_foreign(name):
+            return Foreign(key)
         case _ if name in _LISTS:
             return Many(key)
         case _ if name in tensors:

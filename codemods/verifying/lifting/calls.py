@@ -10,8 +10,9 @@ from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.shapes.context import START, ShapeError, Undetermined, current
 from codemods.shapes.terms import Term, term
-from codemods.shapes.values import Layer, Named, Symbolic, Tensor, Unknown, Value, leaves, term_of
+from codemods.shapes.values import Foreign, Layer, Named, Symbolic, Tensor, Unknown, Value, leaves, term_of
 from codemods.verifying.lifting import names, python_library
+from codemods.verifying.lifting.annotations import is_foreign
 from codemods.verifying.lifting.branches import never_reached
 from codemods.verifying.lifting.joins import join_exits
 from codemods.verifying.lifting.machine import (
@@ -108,11 +109,13 @@ def _call_named(
             return _opaque(
                 run, _label(callee), term("with", callee.term, api.member("__add__")), arguments, keywords
             )
-        return _opaque(run, _label(callee), callee.term, arguments, keywords)
+        result = _opaque(run, _label(callee), callee.term, arguments, keywords)
+        return Foreign(result.term) if is_foreign(name) else result
     run.unmodelled.append(name)
     given = leaves(run.frozen([*arguments, *keywords.values()]))
     run.may_reject_inputs |= any(isinstance(value, Tensor | Symbolic) for value in given)
     identity = run.versions.object_term(api, name, called=True)
+    run.is_unprovable |= identity.op == "unmodelled"
     declared = api.snapshot.signature(name) if api.snapshot and not is_spread else None
     with suppress(TypeError):
         if declared and identity.op == "kept":

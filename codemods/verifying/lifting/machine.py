@@ -128,6 +128,7 @@ class Machine(ABC):
         self.stored: dict[tuple[Term, str, Term], Value] = {}
         self.labels: dict[Term, str] = {}
         self.unmodelled: list[str] = []
+        self.is_unprovable = False  # it made a call that may differ between the versions
         self.may_reject_inputs = False  # a call without a model was given something that depends on them
         self._written: dict[Term | None, Term] = {}
         self.relied_on: set[str] = set()

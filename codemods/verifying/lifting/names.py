@@ -9,7 +9,18 @@ from codemods.shapes.context import START, Choice, ShapeError, current
 from codemods.shapes.dimensions import DimensionHandle
 from codemods.shapes.handles import ShapeHandle
 from codemods.shapes.terms import term
-from codemods.shapes.values import DTypeName, Fields, Layer, Many, Named, Tensor, Unknown, Value, term_of
+from codemods.shapes.values import (
+    DTypeName,
+    Fields,
+    Foreign,
+    Layer,
+    Many,
+    Named,
+    Tensor,
+    Unknown,
+    Value,
+    term_of,
+)
 from codemods.verifying.lifting.machine import (
     EFFECTS,
     Absent,
@@ -147,6 +158,8 @@ def attribute(run: Machine, receiver: Value, name: str, called: bool = False) ->
 
 def is_member_of_tensor(run: Machine, receiver: Value, name: str) -> bool:
     """Whether to take `receiver.name` for a tensor's member. An unknown that has one is a tensor."""
+    if isinstance(receiver, Foreign):
+        return False
     if not isinstance(receiver, Tensor | Unknown) or (name in PYTHON_MEMBERS and not is_tensor(receiver)):
         return False
     old, full = run.versions.old, f"{run.api.library.tensor}.{name}"
