@@ -89,6 +89,30 @@ def test_has_agrees_with_getattr_and_import(shop):
     assert shop.is_deprecated("shop.old_scale") and not shop.is_deprecated("shop.scale")
 
 
+def test_names_that_other_builds_have_are_not_missing(record):
+    backends = """
+        try:
+            from numpy.random.mtrand import OnDevice
+        except ImportError:
+            pass
+        try:
+            from json import long_gone
+        except ImportError:
+            pass
+
+        class Placeholder:
+            def __new__(cls):
+                raise RuntimeError("built without devices")
+
+        class Stream(Placeholder):
+            def __new__(cls):
+                return super().__new__(cls)
+    """
+    shop = record("1.0", {"__init__.py": "from .backends import *", "backends.py": backends})
+    names = ["OnDevice", "backends.OnDevice", "OnDevice.Options", "Stream.priority", "long_gone"]
+    assert [shop.has(f"shop.{name}") for name in names] == [True, True, None, None, False]
+
+
 def test_modules(shop):
     assert shop.module_to_import("shop.extra.deep.run") == "shop.extra.deep"
     assert shop.module_to_import("shop.tools.scale") == "shop"

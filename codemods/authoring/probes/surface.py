@@ -1,7 +1,9 @@
 """Walk an installed package and record its API as the objects of a snapshot (see docs/snapshots.md)."""
 
+import ast
 import builtins
 import collections
+import dis
 import importlib.machinery
 import importlib.util
 import inspect
@@ -10,6 +12,7 @@ import os
 import pkgutil
 import re
 import sys
+import tokenize
 import types
 import warnings
 from typing import Any
@@ -50,6 +53,49 @@ def _words(value: Any) -> "set[str]":
     if type(value) not in (dict, list, tuple, set, frozenset):
         return set()
     return {word for word in value if type(word) is str and word.isidentifier()}
+
+
+def _optional_names(module: Any, seen: "tuple[Any, ...]" = ()) -> "set[str]":
+    """What a module tries to import from a compiled one, or passes on with `*`. Other builds may have it."""
+    if not _text(module, "__file__").endswith(".py") or module in seen:
+        return set()
+    try:
+        with tokenize.open(module.__file__) as file:
+            text = file.read()
+        if "except ImportError" not in text and "import *" not in text:
+            return set()
+        nodes = list(ast.walk(ast.parse(text)))
+    except (OSError, SyntaxError, ValueError):
+        return set()
+    tried = {item for node in nodes if isinstance(node, ast.Try) for item in node.body}
+    names = set()
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom) and (module.__package__ or not node.level):
+            base = module.__package__.rsplit(".", node.level - 1)[0] if node.level else None
+            source = sys.modules.get(".".join(filter(None, (base, node.module))))
+            if node.names[0].name == "*":
+                names |= _optional_names(source, (*seen, module))
+            elif node in tried and source is not None and _is_compiled(source):
+                names |= {
+                    alias.asname or alias.name for alias in node.names if not hasattr(source, alias.name)
+                }
+    return names
+
+
+def _is_compiled(module: Any) -> bool:
+    """The submodules that an extension makes have no file of their own."""
+    if _text(module, "__file__"):
+        return bool(module.__file__.endswith(tuple(importlib.machinery.EXTENSION_SUFFIXES)))
+    parent = sys.modules.get(_text(module, "__name__").rpartition(".")[0])
+    return parent is not None and _is_compiled(parent)
+
+
+def _is_placeholder(cls: Any) -> bool:
+    """Whether the class can have no instances, as one that stands in for what a build leaves out."""
+    create = _get(cls, "__new__")
+    return inspect.isfunction(create) and not any(
+        step.opname.startswith("RETURN") for step in dis.get_instructions(create)
+    )
 
 
 class Surface:
@@ -179,6 +225,8 @@ class Surface:
         if _text(module, "__file__"):
             self.files.setdefault(module.__file__, module)
         self._add_members(number, path, names)
+        for optional in sorted(_optional_names(module) - names):
+            record.setdefault("members", {})[optional] = None
         self.packages.append((number, path))
 
     def _add_members(self, number: int, path: str, names: "set[str]") -> None:
@@ -280,6 +328,8 @@ class Surface:
         # Its instances may have more names: those of a hidden implementation, or any at all.
         is_abstract = any("__instancecheck__" in vars(meta) for meta in type(cls).__mro__[:-2])
         if is_abstract or any("__getattr__" in vars(owner) for owner in cls.__mro__ + type(cls).__mro__):
+            record["open"] = True
+        if any(map(_is_placeholder, cls.__mro__)):
             record["open"] = True
         if _get(cls, "DESCRIPTOR") is not _ABSENT:  # a protocol buffer message serves its enums on demand
             record["open"] = True
