@@ -5,7 +5,7 @@ import builtins
 import cmath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -182,17 +182,24 @@ def run_encoded(
     return answers
 
 
-def decode_result(answer: dict[str, Any]) -> Result:
-    leaves = (
+def _decode_leaves(leaves: Sequence[dict[str, Any]]) -> tuple[Leaf, ...]:
+    return tuple(
         Leaf(
             leaf["kind"],
             tuple(leaf["shape"]) if "shape" in leaf else None,
             leaf.get("dtype"),
             leaf.get("values"),
         )
-        for leaf in answer.get("leaves", ())
+        for leaf in leaves
     )
-    return Result(answer.get("error"), tuple(leaves), answer.get("random", False))
+
+
+def decode_result(answer: dict[str, Any]) -> Result:
+    """A result is random if a second run departs from it by more than rounding."""
+    first = Result(answer.get("error"), _decode_leaves(answer.get("leaves", ())))
+    if "again" in answer and difference(first, Result(leaves=_decode_leaves(answer["again"]))):
+        return replace(first, is_random=True)
+    return first
 
 
 def run_trials(

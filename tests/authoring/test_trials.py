@@ -29,6 +29,8 @@ def test_differences():
     expected = {
         ("x * 3", "x + x + x"): None,
         ("numpy.random.rand(2)", "numpy.random.rand(2)"): None,
+        ("numpy.ones(2)", "1 + 1e-12 * numpy.random.rand(2)"): None,
+        ("numpy.ones(2)", "2 + 1e-12 * numpy.random.rand(2)"): "element 0 of result 0",
         ("a", "(lambda c: c @ c.T)(numpy.linalg.cholesky(a))"): None,
         ("x", "x.T"): "element 1 of result 0",
         ("x", "x * numpy.nan"): "element 0 of result 0",

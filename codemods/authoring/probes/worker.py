@@ -101,7 +101,8 @@ def _run(backend: Eager, case: "dict[str, Any]", wants_values: bool) -> "dict[st
     try:
         found = attempt()
         # Values that change from run to run cannot be compared between versions.
-        return {"leaves": found, "random": wants_values and repr(found) != repr(attempt())}
+        again = attempt() if wants_values else found
+        return {"leaves": found} if repr(found) == repr(again) else {"leaves": found, "again": again}
     except (Exception, SystemExit) as error:
         # Paddle puts the cause after a native stack trace.
         message = " ".join(str(error).rpartition("Error Message Summary:")[2].strip("-\n").split())
