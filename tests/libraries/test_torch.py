@@ -94,6 +94,46 @@ def test_other_values_are_not_proved(old, new):
     assert verdict(old, new) in ("same-shapes", "undecided")
 
 
-@pytest.mark.parametrize("name", ["torch.autograd.variable.Variable", "torch.distributed.group.WORLD"])
-def test_names_that_dir_does_not_show_are_not_missing(name):
+COMPLEX = "x.to(torch.complex64)"
+
+
+@pytest.mark.parametrize(
+    ("code", "changed", "kept"),
+    [
+        ("F.interpolate(x, scale_factor={})", ["1.1", "y", "(1, y)"], ["2.0", "0.5"]),
+        ("F.interpolate(x, scale_factor=1.2, mode={})", ["'bicubic'", "y"], ["'bilinear'"]),
+        ("F.upsample_nearest(x, {})", ["scale_factor=2.2"], ["size=y"]),
+        ("nn.Upsample({})(x)", ["scale_factor=1.1"], ["scale_factor=2"]),
+        ("nn.UpsamplingNearest2d({})", ["scale_factor=1.1"], ["size=y"]),
+        ("F.max_pool2d(x, {}, ceil_mode=True)", ["1, 2", "2, y", "1, 2, dilation=2"], ["3, 2", "y, y"]),
+        ("F.avg_pool1d(x, 2, 3, ceil_mode={})", ["True", "y"], ["False"]),
+        ("nn.MaxPool2d({}, ceil_mode=True)", ["1, 2"], ["3, 2", "y"]),
+        ("F.kl_div(x, {})", ["y", "y.softmax(1) - 1"], ["y.softmax(-1)", "y, log_target=True"]),
+        ("nn.KLDivLoss()(x, {})", ["y"], ["y.exp()"]),
+        ("nn.KLDivLoss({})", [""], ["log_target=True"]),
+        ("{}.var(0)", [COMPLEX], ["x.float()"]),
+        ("torch.std({}, y)", [COMPLEX], ["x.float()"]),
+        ("{}.norm(1)", [COMPLEX], ["x.float()"]),
+        ("torch.linalg.norm({}, 1)", [COMPLEX], ["x.float()"]),
+    ],
+)
+def test_unchanged_code_is_proved_only_where_the_versions_agree(code, changed, kept):
+    assert {verdict(code.format(part)) for part in changed} <= {"same-shapes", "undecided"}
+    assert {verdict(code.format(part)) for part in kept} == {"equivalent"}
+
+
+def test_a_complex_quotient_was_not_truncated():
+    assert verdict(f"{COMPLEX} // 2", f"torch.div({COMPLEX}, 2, rounding_mode='trunc')") == "undecided"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "torch.autograd.variable.Variable",
+        "torch.distributed.group.WORLD",
+        "torch.distributed.ProcessGroupNCCL.Options",
+        "torch.cuda.Stream.cuda_stream",
+    ],
+)
+def test_names_that_dir_or_a_cpu_build_does_not_show_are_not_missing(name):
     assert load_snapshot("torch", "2.13").missing_prefix(name) is None

@@ -15,6 +15,7 @@ from codemods.libraries.models.torch.conventions import (
     result_type,
     scaled,
     stricter_before,
+    unless_known,
 )
 from codemods.libraries.parameters import Number, Operand, Text
 from codemods.shapes.context import ShapeError, among, current, derive, narrow, options, require
@@ -103,12 +104,13 @@ def is_natural(x: Tensor, depth: int = 6) -> bool:
     """Whether no entry is negative by construction, so that both roundings of a quotient agree."""
     if options(x.dtype) <= {"bool", "uint8"} or x.op in _POSITIONS:
         return True
+    if x.op in ("Softmax", "Sigmoid", "Exp"):
+        return x.made_by(x.op)
     if x.op in ("Const", "Range"):
         return all(isinstance(v, int | float | DimensionHandle) and _is_at_least_zero(v) for v in x.attrs[:2])
     keeps_sign = x.op in _KEEP_SIGN and (x.op != "Cast" or options(x.dtype) <= FLOATS | {"int32", "int64"})
-    return (
-        keeps_sign and depth > 0 and x.made_by(x.op) and all(is_natural(part, depth - 1) for part in x.inputs)
-    )
+    parts = x.inputs[:1] if x.op == "AsScalar" else x.inputs
+    return keeps_sign and depth > 0 and x.made_by(x.op) and all(is_natural(part, depth - 1) for part in parts)
 
 
 def _is_at_least_zero(value: float | DimensionHandle) -> bool:
@@ -126,9 +128,16 @@ def _rounded(divide: Binary) -> Model:
 
 _FLOOR_DIVIDE = both("floor_divide") + " Tensor.__floordiv__"
 _ROUNDINGS = {
-    "trunc": model(_FLOOR_DIVIDE, until=OLD)(_rounded(e.truncate_divide)),
+    "trunc": _rounded(e.truncate_divide),
     "floor": model(_FLOOR_DIVIDE, since=NEW)(_rounded(e.floor_divide)),
 }
+
+
+@model(_FLOOR_DIVIDE, until=OLD)
+def _truncated(input: Operand, other: Operand) -> Tensor:
+    unless_known(result_type(input, other), COMPLEX)  # a complex quotient was not rounded
+    result: Tensor = _ROUNDINGS["trunc"](input, other)
+    return result
 
 
 @stricter_before(

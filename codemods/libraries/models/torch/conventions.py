@@ -1,5 +1,6 @@
 """What torch's APIs have in common: method forms, overloads, promotion, and axes of 0-D tensors."""
 
+import inspect
 import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, wraps
@@ -30,7 +31,7 @@ from codemods.shapes.graph import build
 from codemods.shapes.handles import SCALAR, Rank, ShapeHandle
 from codemods.shapes.ops import elementwise, reshaping
 from codemods.shapes.terms import gathered, term
-from codemods.shapes.values import Real, Scalar, Symbolic, Tensor, Unknown, Value, term_of
+from codemods.shapes.values import Real, Scalar, Symbolic, Tensor, Unknown, Value, term_of, unknown_tensor
 
 M = TypeVar("M", bound=Model)
 _FORMER_KEYWORDS = frozenset(
@@ -72,6 +73,51 @@ def stricter_before(names: str, check: Callable[..., object], attribute: bool = 
         return model(names, since=NEW, attribute=attribute)(function)
 
     return register
+
+
+def changed_where(
+    names: str,
+    has_changed: Callable[[Mapping[str, Value]], bool],
+    check: Callable[..., object] = lambda *_, **__: None,
+) -> Callable[[M], M]:
+    """As `stricter_before`, but 1.7 computes something else, which is not modelled, for some arguments.
+
+    The versions count as two functions, so that every call is looked into. `has_changed` gets the arguments
+    by name.
+    """
+
+    def register(function: M) -> M:
+        signature = inspect.signature(function, eval_str=True)
+        gives_tensor = signature.return_annotation is Tensor
+
+        def former(*arguments: Value, **keywords: Value) -> Value:
+            bound = signature.bind(*arguments, **keywords)
+            bound.apply_defaults()
+            try:
+                check(*arguments, **keywords)
+                result = function(*arguments, **keywords)
+            except Undetermined as open_point:
+                if current().witnessing or not gives_tensor or has_changed(bound.arguments):
+                    raise
+                # The versions agree on these arguments, so the call stands for the same thing in both.
+                caller = Caller(load_api("torch", NEW))
+                unknown = caller.stand_in(function, list(bound.arguments.values()), open_point)
+                return unknown_tensor(unknown.term, assumed=True)
+            if has_changed(bound.arguments):
+                # What an unmodelled layer is applied to would count as valid input.
+                raise Unmodelled if gives_tensor else Undetermined
+            return result
+
+        former.__signature__ = signature  # type: ignore[attr-defined]
+        model(names, until=OLD)(former)
+        return model(names, since=NEW)(function)
+
+    return register
+
+
+def is_complex(given: Mapping[str, Value]) -> bool:
+    """Whether the input is shown to be complex. Norms and variances of such input were complex in 1.7."""
+    return bool(options(given["input"].dtype) <= COMPLEX)
 
 
 def of_dtypes(dtypes: frozenset[str]) -> Callable[..., None]:

@@ -1,12 +1,13 @@
 """Convolution, pooling, padding and resizing. Channels come first, and the batch axis may be missing."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from codemods.libraries.arguments import Unmodelled, is_none
 from codemods.libraries.library import Model
 from codemods.libraries.models.torch import model
 from codemods.libraries.models.torch.conventions import (
+    changed_where,
     functional,
     of_ranks,
     per_axis,
@@ -17,7 +18,7 @@ from codemods.libraries.models.torch.reductions import reduce
 from codemods.libraries.parameters import Flag, Int, Ints, Number, Text
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import Undetermined, narrow, require
-from codemods.shapes.dimensions import Dim, at_least, merge_dims, same
+from codemods.shapes.dimensions import Dim, DimensionHandle, at_least, merge_dims, same
 from codemods.shapes.dtypes import FLOATS
 from codemods.shapes.graph import build
 from codemods.shapes.handles import ShapeHandle, dims_of, make_shape, with_rank
@@ -127,6 +128,18 @@ def _transposed(count: int) -> Model:
     return convolve
 
 
+def _skips_entries(window: Sizes, stride: Sizes | None) -> bool:
+    if stride is None or term_of(stride) is term_of(window):
+        return False
+    sizes, steps = per_axis(window, 3), per_axis(stride, 3)
+    return any(step > size for step, size in zip(steps, sizes, strict=False))
+
+
+def may_overshoot(given: Mapping[str, Value]) -> bool:
+    """Whether 1.7 may add a last window that starts beyond the input."""
+    return bool(given.get("ceil_mode")) and _skips_entries(given["kernel_size"], given["stride"])
+
+
 def _pool(
     op: str,
     x: Tensor,
@@ -143,8 +156,8 @@ def _pool(
     for size, (width, _) in zip(window, widths, strict=True):
         require(at_least(size // 2, width), "the padding is more than half the window")
     strides = window if stride is None else per_axis(stride, count)
-    if ceil and any(step > size for step, size in zip(strides, window, strict=True)):
-        raise Unmodelled  # 1.7 may add a last window that starts beyond the input
+    if ceil and _skips_entries(kernel, stride):
+        raise Unmodelled
     is_padded = not all(same(width, 0) for width, _ in widths)
     return _batched(x, count, lambda x: images.pool(op, x, window, strides, widths, ceil, *attrs * is_padded))
 
@@ -207,9 +220,11 @@ for _count in (1, 2, 3):
         FUNCTIONS[f"{_name}{_count}d"] = _register(_make(_count))
     for _name, _function in _pools(_count).items():
         _ranks = (3,) if _count == 1 and _name != "max_pool" else (_count + 1, _count + 2)
-        FUNCTIONS[f"{_name}{_count}d"] = stricter_before(functional(f"{_name}{_count}d"), of_ranks(*_ranks))(
-            _function
-        )
+        _names, _check = functional(f"{_name}{_count}d"), of_ranks(*_ranks)
+        if _name.startswith("adaptive"):
+            FUNCTIONS[f"{_name}{_count}d"] = stricter_before(_names, _check)(_function)
+        else:
+            FUNCTIONS[f"{_name}{_count}d"] = changed_where(_names, may_overshoot, _check)(_function)
 
 
 def _padded(shape: ShapeHandle, _: ShapeHandle, widths: Sequence[Dim], mode: str) -> ShapeHandle:
@@ -266,7 +281,22 @@ def _factor(value: Value) -> Value:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-@model(functional("interpolate"))
+def may_drop_fraction(given: Mapping[str, Value]) -> bool:
+    """1.7 ignores the fraction where the size stays (nearest, bicubic) or doubles (nearest)."""
+    mode = given.get("mode", "nearest")
+    if (isinstance(mode, str) and mode not in ("nearest", "bicubic")) or given.get(
+        "recompute_scale_factor"
+    ) is True:
+        return False
+    limit = 2 if isinstance(mode, str) and mode == "bicubic" else math.inf
+    return given["size"] is None and not all(
+        isinstance(factor, int | DimensionHandle | None)
+        or (isinstance(factor, float) and not 1 < factor < limit)
+        for factor in leaves(_factor(given["scale_factor"]))
+    )
+
+
+@changed_where(functional("interpolate"), may_drop_fraction)
 def interpolate(
     input: Tensor,
     size: Ints | None = None,
@@ -285,12 +315,6 @@ def interpolate(
         require(mode in _RANKS or is_none(align_corners), "only linear modes align corners")
         align_corners = False if align_corners is None else align_corners
     factor = None if size is not None else _factor(scale_factor)
-    if (
-        isinstance(mode, str)
-        and mode == "nearest"
-        and any(isinstance(f, float) and f > 1 for f in leaves(factor))
-    ):
-        raise Unmodelled  # 1.7 ignores the fraction where the size stays the same or doubles
     if size is not None and not isinstance(size, Symbolic) and len(size) == 1 and isinstance(input.rank, int):
         size = per_axis(size, input.rank - 2)
     recomputes = (
@@ -303,7 +327,7 @@ def interpolate(
     return result
 
 
-@model(functional("upsample"))
+@changed_where(functional("upsample"), may_drop_fraction)
 def upsample(
     input: Tensor,
     size: Ints | None = None,
@@ -314,7 +338,7 @@ def upsample(
     return interpolate(input, size, scale_factor, mode, align_corners)
 
 
-@model(functional("upsample_nearest"))
+@changed_where(functional("upsample_nearest"), may_drop_fraction)
 def upsample_nearest(input: Tensor, size: Ints | None = None, scale_factor: Value = None) -> Tensor:
     return interpolate(input, size, scale_factor)
 

@@ -8,7 +8,7 @@ from codemods.libraries.library import Model
 from codemods.libraries.models import common
 from codemods.libraries.models.torch import LIBRARY, NEW, OLD, activations, images, model, structure
 from codemods.libraries.models.torch.arithmetic import FLOAT_FUNCTIONS
-from codemods.libraries.models.torch.conventions import per_axis
+from codemods.libraries.models.torch.conventions import changed_where, per_axis
 from codemods.libraries.parameters import Flag, Int, Ints, Number
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import Choice, Undetermined, current, narrow
@@ -108,10 +108,13 @@ _WITHOUT_WEIGHTS: dict[str, Model] = {
     },
 }
 for _name, _function in _WITHOUT_WEIGHTS.items():
-    model(f"torch.nn.{_name}")(_applying(_function))
+    if _name.startswith(("MaxPool", "AvgPool")):
+        changed_where(f"torch.nn.{_name}", images.may_overshoot)(_applying(_function))
+    else:
+        model(f"torch.nn.{_name}")(_applying(_function))
 
 
-_upsample = model("torch.nn.Upsample")(_applying(images.upsample))
+_upsample = changed_where("torch.nn.Upsample", images.may_drop_fraction)(_applying(images.upsample))
 
 
 def _upsampling(mode: str, align_corners: bool | None) -> Model:
@@ -122,7 +125,7 @@ def _upsampling(mode: str, align_corners: bool | None) -> Model:
     return construct
 
 
-model("torch.nn.UpsamplingNearest2d")(_upsampling("nearest", None))
+changed_where("torch.nn.UpsamplingNearest2d", images.may_drop_fraction)(_upsampling("nearest", None))
 model("torch.nn.UpsamplingBilinear2d")(_upsampling("bilinear", True))
 
 

@@ -3,12 +3,14 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from inspect import Parameter
 
 from codemods.libraries.library import Model
 from codemods.libraries.models import common
 from codemods.libraries.models.torch import NEW, OLD, model
 from codemods.libraries.models.torch.activations import SOFTMAXES
+from codemods.libraries.models.torch.arithmetic import is_natural
 from codemods.libraries.models.torch.conventions import functional, stricter_before
 from codemods.libraries.parameters import Flag, Int, Number, Text
 from codemods.shapes import handles
@@ -98,8 +100,10 @@ def _with_logits(
     return _reduced(_weighted(losses, weight), reduction)
 
 
-def _kl_div(input: Tensor, target: Tensor, reduction: str, log_target: Value) -> Tensor:
-    losses = e.binary("KLDivergence", *_alike(input, target), log_target)
+def _kl_div(input: Tensor, target: Tensor, reduction: str, log_target: Value, version: str) -> Tensor:
+    """A negative target counted as 0 in 1.7, and now gives NaN."""
+    agree = log_target is True or is_natural(target)
+    losses = e.binary("KLDivergence", *_alike(input, target), log_target, None if agree else version)
     if reduction != "batchmean":
         return _reduced(losses, reduction)
     total = _reduced(losses, "sum")
@@ -167,6 +171,7 @@ class _Loss:
     tensors: str = "input target"
     defaults: dict[str, Value] | None = None
     check: Callable[..., None] = lambda *_, **__: None
+    takes_version: bool = False
 
 
 _CLASSES = "weight size_average ignore_index reduce reduction"
@@ -182,7 +187,7 @@ _LOSSES = (
         f"weight {_REDUCTION} pos_weight",
         _with_logits,
     ),
-    _Loss("kl_div", "KLDivLoss", f"{_REDUCTION} log_target", _kl_div),
+    _Loss("kl_div", "KLDivLoss", f"{_REDUCTION} log_target", _kl_div, takes_version=True),
     _Loss("nll_loss", "NLLLoss NLLLoss2d", _CLASSES, _nll, check=_of_class_numbers),
     _Loss("cross_entropy", "CrossEntropyLoss", _CLASSES, _cross_entropy, check=_of_class_numbers),
     _Loss("soft_margin_loss", "SoftMarginLoss", _REDUCTION),
@@ -229,6 +234,8 @@ def _register(loss: _Loss, version: str | None = None) -> None:
         for name, value in defaults.items()
     ]
     compute = loss.compute or _rare(loss.function, version)
+    if loss.takes_version:
+        compute = partial(compute, version=version)
 
     def settled(arguments: tuple[Value, ...], keywords: dict[str, Value]) -> dict[str, Value]:
         given: dict[str, Value] = defaults | dict(zip(defaults, arguments, strict=False)) | keywords
@@ -243,7 +250,9 @@ def _register(loss: _Loss, version: str | None = None) -> None:
     def construct(*arguments: Value, **keywords: Value) -> Layer:
         given = settled(arguments, keywords)
         forward = _signed(lambda *operands: compute(*operands, **given), tensors, Tensor)
-        return common.layer(loss.function, forward, given, version)
+        return common.layer(
+            loss.function, forward, given, None if given.get("log_target") is True else version
+        )
 
     name = functional(loss.function)
     register = model(name, version, version) if version else stricter_before(name, loss.check)
@@ -253,5 +262,5 @@ def _register(loss: _Loss, version: str | None = None) -> None:
 
 
 for _loss in _LOSSES:
-    for _version in (OLD, NEW) if _loss.function in _USUAL_RANKS else (None,):
+    for _version in (OLD, NEW) if _loss.takes_version or _loss.function in _USUAL_RANKS else (None,):
         _register(_loss, _version)

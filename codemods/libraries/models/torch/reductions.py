@@ -10,6 +10,8 @@ from codemods.libraries.models.torch.conventions import (
     along,
     as_float,
     both,
+    changed_where,
+    is_complex,
     is_tensor,
     of_dtypes,
     on_real_floats,
@@ -193,7 +195,7 @@ def _without_correction(input: Tensor, *_: Value, **given: Value) -> None:
 
 
 for _name in ("var", "std"):
-    stricter_before(both(_name), _without_correction)(_spread(_name == "std"))
+    changed_where(both(_name), is_complex, _without_correction)(_spread(_name == "std"))
 
 
 def _scan(op: str) -> Model:
@@ -259,7 +261,7 @@ def matrix_norm(A: Tensor, ord: Value = "fro", dim: Ints = (-2, -1), keepdim: Fl
     return reduce("MatrixNorm", A, dim, keepdim, order, axes, dtype=derive(real_part, A.dtype))
 
 
-@model("torch.linalg.norm")
+@changed_where("torch.linalg.norm", is_complex)
 def linalg_norm(
     input: Tensor, ord: Value = None, dim: Ints | None = None, keepdim: Flag = False, **others: Value
 ) -> Tensor:
@@ -276,7 +278,7 @@ def linalg_norm(
     return vector_norm(input, reader().number(ord), dim, keepdim)
 
 
-@stricter_before(both("norm"), on_real_floats)
+@changed_where(both("norm"), is_complex, on_real_floats)
 def norm(input: Tensor, p: Value = "fro", dim: Ints | None = None, keepdim: Flag = False) -> Tensor:
     """A number always selects a vector norm, also over two axes."""
     if isinstance(p, Symbolic) and not current().roles.get(p.term, frozenset()) & {"number", "integer"}:

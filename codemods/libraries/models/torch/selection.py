@@ -3,7 +3,13 @@
 from codemods.libraries.library import Model
 from codemods.libraries.models.torch import NEW, OLD, model
 from codemods.libraries.models.torch.arithmetic import minus, plus
-from codemods.libraries.models.torch.conventions import both, functional, stricter_before, unless_known
+from codemods.libraries.models.torch.conventions import (
+    both,
+    functional,
+    on_real_floats,
+    stricter_before,
+    unless_known,
+)
 from codemods.libraries.models.torch.indexing import gather
 from codemods.libraries.models.torch.reductions import reduce, vector_norm
 from codemods.libraries.parameters import Flag, Int, Number, Operand
@@ -81,7 +87,7 @@ def _paired(axis: int) -> Model:
     ) -> Tensor:
         """The norm was over axis 1, and is over the last."""
         difference = minus(x1, x2)
-        narrow(difference.dtype, FLOATS)
+        on_real_floats(difference)
         return vector_norm(plus(difference, eps), p, [axis], keepdim)
 
     return pairwise_distance
