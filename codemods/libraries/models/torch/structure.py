@@ -19,7 +19,7 @@ from codemods.libraries.models.torch.conventions import (
 )
 from codemods.libraries.parameters import Int, Ints, Shape, Tensors, Text
 from codemods.shapes import dimensions, handles
-from codemods.shapes.context import Undetermined, options, require, truth
+from codemods.shapes.context import Undetermined, current, options, require, truth
 from codemods.shapes.dimensions import Dim, at_least
 from codemods.shapes.dtypes import by_category
 from codemods.shapes.graph import build, canonical_axis, copy, view
@@ -34,7 +34,19 @@ _DENSE = "contiguous"
 
 @model("Tensor.contiguous")
 def contiguous(input: Tensor) -> Tensor:
-    return replace(input, storage=term(_DENSE, input.storage)) if _may_be_strided(input) else input
+    if _may_be_strided(input):
+        return replace(input, storage=term(_DENSE, input.storage))
+    # This may be the very tensor, so it keeps its memory.
+    return replace(input, op=_DENSE, inputs=(), attrs=()) if _has_unknown_layout(input) else input
+
+
+def _has_unknown_layout(x: Tensor, depth: int = 6) -> bool:
+    """Whether the layout may stem from a tensor that the code was given."""
+    if x.op == "MatMul" or (x.storage is not None and x.storage.op == _DENSE) or options(x.rank) <= {0, 1}:
+        return False
+    if x.op in ("Input", "Select", "Loop") or depth == 0:
+        return True
+    return any(_has_unknown_layout(part, depth - 1) for part in x.inputs)
 
 
 def _may_be_strided(x: Tensor, depth: int = 4) -> bool:
@@ -76,7 +88,7 @@ def view_method(input: Tensor, *shape: Value) -> Tensor:
     result = reshape_method(input, *shape)
     if input.op == "Transpose" and _may_be_strided(input):
         _keeps_runs(input, result)
-    if _may_be_strided(input):
+    if _may_be_strided(input) or (not current().witnessing and _has_unknown_layout(input)):
         require(
             truth(term("viewable", input.term, handles.shape_key(result.shape))), "the strides do not fit"
         )
