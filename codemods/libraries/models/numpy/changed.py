@@ -216,7 +216,12 @@ def number_2(a: Tensor, /) -> None:
 
 
 @FIRST.model("alen")
-def alen(a: Tensor) -> Dim:
+def alen(a: Value) -> Dim:
+    """It tried `len` first, so it is no function of an array where the operand may be a dict or a set."""
+    if isinstance(a, list | tuple):
+        return len(a)
+    if not isinstance(a, Tensor):
+        raise Unmodelled
     return handles.dim_at(reshaping.at_least_rank(a, 1).shape, 0)
 
 
