@@ -12,7 +12,7 @@ from itertools import groupby, islice
 from codemods.libraries.snapshots import Snapshot, load_snapshot
 from codemods.matching.references import Import, Program
 from codemods.matching.sites import Site
-from codemods.syntax.nodes import bound_name, dotted, is_standard, is_under
+from codemods.syntax.nodes import bound_name, dotted, is_standard, is_under, joined
 from codemods.syntax.scopes import Scope
 
 
@@ -80,7 +80,7 @@ class Speller:
 
     def spell(self, name: str, site: Site, needs: Needs) -> str:
         scope, reference = self._scopes.scope_of(site.node), site.reference
-        if name.startswith("builtins.") and self._is_builtin_visible(name.split(".")[1], scope):
+        if name.startswith("builtins.") and self._is_builtin_visible(name.split(".")[1], site, scope):
             return name.removeprefix("builtins.")
         # A spelling that serves one site serves the later ones that are written in the same way.
         way = reference and (
@@ -132,11 +132,24 @@ class Speller:
         stage = self._program.catalog.home(name)
         return (stage.target or stage.new) if stage else load_snapshot(name.partition(".")[0], None)
 
-    def _is_builtin_visible(self, name: str, scope: Scope) -> bool:
+    def _is_builtin_visible(self, name: str, site: Site, scope: Scope) -> bool:
         bindings = self._scopes.lookup(name, scope)
         if not bindings:
-            return self._scopes.meaning(name, ()) == f"builtins.{name}"
+            return self._scopes.meaning(name, ()) == f"builtins.{name}" and not self._will_be_starred(
+                name, site
+            )
         return all(self.rebound.get(binding.target) == Clause("builtins", name) for binding in bindings)
+
+    def _will_be_starred(self, name: str, site: Site) -> bool:
+        """Whether a star import may bind a name in the new version only, as NumPy 2 does with `bool`."""
+        program, own = self._program, site.offer.name.partition(".")[0]
+        stars = [each.name for each in program.imports if each.is_star and not is_standard(each.name)]
+        # Any other module may pass on a star import of the site's library.
+        names = (joined(star if program.leads_to_library(star) else own, name) for star in stars)
+        return any(
+            (snapshot := self._snapshot(full)) and snapshot.has(full)
+            for full in map(program.catalog.unaliased, names)
+        )
 
     def _spell(self, name: str, site: Site, scope: Scope, needs: Needs) -> str:
         routes = self.routes(name, site)
