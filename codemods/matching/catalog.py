@@ -289,7 +289,7 @@ def _bounds(library: Library | None, options: Options) -> tuple[str | None, str 
     if library is None:
         return None, None
     if options.migrate:
-        return None, library.new_version
+        return options.floors.get(library.name), library.new_version
     return options.floors.get(library.name), options.ceilings.get(library.name)
 
 

@@ -24,8 +24,8 @@ class Project:
 class Options:
     """`floors` and `ceilings` give, by library, the oldest and newest version that the project supports.
 
-    A library that is not listed has the newest version for both. `migrate` ignores them. Without `edits`,
-    findings have verdicts and replacements but no edits, and libcst is not loaded.
+    A library that is not listed has the newest version for both. `migrate` ignores the ceilings. Without
+    `edits`, findings have verdicts and replacements but no edits, and libcst is seldom loaded.
     """
 
     migrate: bool = False

@@ -106,7 +106,9 @@ class Plan:
         return os.getcwd() if common_folder([folder, "."]) == os.getcwd() else folder
 
     def target(self, folder: str, library: str) -> Target:
-        target = choose_target(library, self.declarations.pins(folder, library), self._given.get(library))
+        """A migration is meant to leave the declared versions behind, so only a given target binds it."""
+        pins = [] if self.request.is_migration else self.declarations.pins(folder, library)
+        target = choose_target(library, pins, self._given.get(library))
         if target.floor is None and library in COMPANIONS:
             return companion_target(library, self.target(folder, COMPANIONS[library]))
         return target
@@ -123,7 +125,7 @@ class Plan:
         from codemods.matching.options import Options
 
         request, settings = self.request, self.settings
-        targets = [] if request.is_migration else [self.target(folder, library) for library in libraries]
+        targets = [self.target(folder, library) for library in libraries]
         return Options(
             migrate=request.is_migration,
             edits=request.write or request.keep_text,

@@ -190,7 +190,12 @@ class _Run:
             libraries = (each for rules in plan.rules for each in rules.file.libraries if each.name == root)
             if self.request.is_migration and (versions := [library.new_version for library in libraries]):
                 version = max(versions, key=release_of)
-                notes.add(f"Target: {root} {version}, the new version of the rules.")
+                target = plan.target(folder, root)
+                if target.floor and release_of(target.floor) < release_of(version):
+                    notes.add(target._replace(ceiling=version).describe())
+                    version = target.floor
+                else:
+                    notes.add(f"Target: {root} {version}, the new version of the rules.")
                 notes.update(pins_to_raise(self.declarations.pins(folder, root), version))
         yield from sorted(notes, key=lambda note: (not note.startswith("Target"), note))
         yield from sorted(set(self.declarations.notes))

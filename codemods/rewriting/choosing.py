@@ -133,7 +133,7 @@ class Chooser:
         site, candidate = outcome.site, outcome.candidate
         assert candidate is not None
         followed = self._follow(outcome, (*trail, site))
-        if not self._matcher.options.migrate:
+        if site.offer.stage.floor or not self._matcher.options.migrate:
             remaining = {name for name, _ in _library_uses(site, followed)}
             for name, call in _library_uses(site, candidate):
                 if name in remaining and (stage := self._catalog.home(name)):

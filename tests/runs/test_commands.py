@@ -127,6 +127,32 @@ def test_no_name_is_written_that_the_oldest_supported_version_lacks(project):
     assert (project.report("fix", "--target", "acme==2")["exit"], project.read("a.py")) == (0, NEW)
 
 
+@pytest.mark.parametrize(
+    ("setting", "words", "after", "bound"),
+    [
+        ("", [], "np.trapezoid", "2.4"),
+        ("", ["--target", "numpy==2.0"], "np.trapezoid", "2.0"),
+        ("", ["--target", "numpy==1.26"], "np.trapz", "1.26"),
+        ('[tool.codemods]\ntarget = ["numpy==1.26"]', [], "np.trapz", "1.26"),
+    ],
+)
+def test_migrate_is_bound_by_a_given_target_and_not_by_a_pin(project, setting, words, after, bound):
+    pyproject = f'[project]\ndependencies = ["numpy>=1.20"]\n{setting}'
+    project.write({"a.py": "import numpy as np\nnp.trapz(x), np.NaN\n", "pyproject.toml": pyproject})
+    notes = project.report("migrate", "numpy-2", *words)["notes"]
+    assert project.read("a.py") == f"import numpy as np\n{after}(x), np.nan\n"
+    assert f"Raise `numpy>=1.20` in pyproject.toml to >={bound}." in notes
+
+
+@pytest.mark.parametrize("module", ["numpy", "compat"])
+def test_a_builtin_that_a_star_import_will_shadow_is_spelled_in_full(project, module):
+    source = f"from {module} import *\nimport numpy as np\nisinstance(x, (np.bool, np.float))\n"
+    project.write({"a.py": source, "compat.py": "from numpy import *\n"})
+    project.report("migrate", "numpy-2")
+    assert "isinstance(x, (builtins.bool, float))" in project.read("a.py")
+    assert "import builtins\n" in project.read("a.py")
+
+
 def test_a_broken_cell_is_named_and_the_others_are_migrated(project):
     cells = ["import acme", "%%time\n\nx = (", "!ls\nacme.product"]
     project.write({"n.ipynb": notebook(*cells)})
