@@ -11,7 +11,11 @@ _PLAIN_ATTRIBUTES = frozenset({"shape", "dtype", "ndim", "T"})
 _FURTHEST = 4
 
 
-def result_is(question: str, call: ast.Call, scopes: Scopes) -> bool | None:
+def result_is(question: str, node: ast.expr, scopes: Scopes) -> bool | None:
+    if question == "is_tested":
+        return _is_tested(node, scopes, 0)
+    if not isinstance(call := node, ast.Call):
+        return None
     match scopes.parent(call):
         case ast.Expr():
             return question != "is_stored"
@@ -42,6 +46,26 @@ def _is_only_read(node: ast.AST, library: str, scopes: Scopes, depth: int) -> bo
                 return all(
                     _is_only_read(load, library, scopes, depth + 1) for load in loads_of(name, scope, scopes)
                 )
+    return False
+
+
+def _is_tested(node: ast.AST, scopes: Scopes, depth: int) -> bool:
+    match parent := scopes.parent(node):
+        case ast.Compare(left, _, rights):
+            return any(isinstance(each, ast.Constant) and each.value is None for each in (left, *rights))
+        case ast.If(test) | ast.IfExp(test) | ast.While(test) | ast.Assert(test) if test is node:
+            return True
+        case ast.BoolOp() | ast.UnaryOp(ast.Not()) | ast.MatchClass():
+            return True
+        case ast.Call(function):
+            return scopes.qualified(function) in ("builtins.isinstance", "builtins.issubclass")
+        case ast.Tuple() | ast.IfExp() | ast.BinOp(op=ast.BitOr()):
+            return _is_tested(parent, scopes, depth)
+        case ast.Assign([ast.Name() as target]) | ast.AnnAssign(ast.Name() as target) if (
+            node is parent.value and depth < _FURTHEST
+        ):
+            loads = loads_of(target.id, scopes.bindings(target)[0].scope, scopes)
+            return any(_is_tested(load, scopes, depth + 1) for load in loads)
     return False
 
 

@@ -100,7 +100,8 @@ class Proposer:
         site = self._site
         try:
             if replacement.when:
-                holds = self._matcher.conditions(site).holds(replacement.when) if site.bound else None
+                is_bound = site.bound or "(" not in self._offer.old
+                holds = self._matcher.conditions(site).holds(replacement.when) if is_bound else None
                 if holds is False:
                     self._unmet.append(f"the replacement is for calls where `{replacement.when}` holds")
                     return
