@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from codemods.matching.arguments import Bound
+from codemods.matching.origins import ends_with, stems_from
 from codemods.matching.uses import result_is
 from codemods.rulebook.patterns import RESULT_PREDICATES, parse_expression
 from codemods.syntax.nodes import dotted, is_from_source, is_under
@@ -85,7 +86,7 @@ class Conditions:
     bound: Bound
     scopes: Scopes
     is_tensor: Callable[[ast.expr], bool | None]
-    call: ast.Call | None = None
+    result: ast.expr | None = None
     file_uses: Callable[[str], bool | None] = lambda name: None
 
     def holds(self, text: str) -> bool | None:
@@ -106,8 +107,12 @@ class Conditions:
             case ast.Call(ast.Name("made_by"), [ast.Name(name), module]):
                 maker = self._maker(self.bound.passed[name]) if name in self.bound.passed else None
                 return (maker is not None and is_under(maker, ast.unparse(module))) or None
+            case ast.Call(ast.Name("stems_from" | "ends_with" as function), [ast.Name(name), origin]):
+                argument = self.bound.passed.get(name)
+                test = stems_from if function == "stems_from" else ends_with
+                return argument is not None and test(argument, ast.unparse(origin), self.scopes)
             case ast.Call(ast.Name(function), []) if function in RESULT_PREDICATES:
-                return result_is(function, self.call, self.scopes) if self.call else None
+                return result_is(function, self.result, self.scopes) if self.result else None
             case ast.Call(ast.Name(function), [ast.Name(name)]) if function != "len":
                 is_known = name in self.bound.parameters and name not in self.bound.hidden
                 return self._predicate(function, name) if is_known else None

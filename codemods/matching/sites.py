@@ -108,7 +108,7 @@ class Matcher:
             site.bound or Bound({}),
             self.program.scopes,
             lambda node: self.is_tensor(site.offer.stage, node),
-            site.call if site.place is site.node else None,
+            site.node if site.place is site.node and isinstance(site.node, ast.expr) else None,
             self.program.mentions,
         )
 

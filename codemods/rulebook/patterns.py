@@ -11,22 +11,26 @@ from codemods.errors import UsageError
 from codemods.rulebook.rules import Replacement, Rule, api_of, is_method
 from codemods.syntax.nodes import dotted
 
-RESULT_PREDICATES = frozenset({"only_read", "is_stored", "is_discarded"})
-PREDICATES = RESULT_PREDICATES | frozenset(
-    {
-        "passed",
-        "by_keyword",
-        "literal",
-        "is_int",
-        "is_number",
-        "is_bool",
-        "is_string",
-        "is_list",
-        "is_tensor",
-        "is_iterator",
-        "file_uses",
-        "made_by",
-    }
+RESULT_PREDICATES = frozenset({"only_read", "is_stored", "is_discarded", "is_tested"})
+ORIGIN_PREDICATES = frozenset({"made_by", "stems_from", "ends_with"})
+PREDICATES = (
+    RESULT_PREDICATES
+    | ORIGIN_PREDICATES
+    | frozenset(
+        {
+            "passed",
+            "by_keyword",
+            "literal",
+            "is_int",
+            "is_number",
+            "is_bool",
+            "is_string",
+            "is_list",
+            "is_tensor",
+            "is_iterator",
+            "file_uses",
+        }
+    )
 )
 HELPERS = frozenset({"always", "flagged", "subscript"})
 _NICKNAMES = frozenset({"np", "tf", "jnp", "K", "F", "nn", "fluid"})
@@ -186,12 +190,12 @@ def _check_helper_call(call: ast.Call, text: str, parameters: Collection[str]) -
     match call:
         case ast.Call(ast.Name("always"), [_], []):
             return
-        case ast.Call(ast.Name("made_by"), [ast.Name(name), module], []) if name in parameters and dotted(
-            module
+        case ast.Call(ast.Name(function), [ast.Name(name), origin], []) if (
+            function in ORIGIN_PREDICATES and name in parameters and dotted(origin)
         ):
             return
-        case ast.Call(ast.Name("made_by")):
-            raise UsageError(f"in {text!r}, made_by() takes a parameter of `old` and a module")
+        case ast.Call(ast.Name(function)) if function in ORIGIN_PREDICATES:
+            raise UsageError(f"in {text!r}, {function}() takes a parameter of `old` and a module or name")
         case ast.Call(ast.Name("file_uses"), args, keywords):
             if len(args) == 1 and len(dotted(args[0]) or ()) > 1 and not keywords:
                 return

@@ -75,3 +75,49 @@ def test_conditions_on_the_result(code, expected):
         tuple(conditions.holds(f"{name}()") for name in ("only_read", "is_stored", "is_discarded"))
         == expected
     )
+
+
+def ask(code, condition):
+    tree = ast.parse(f"import m\n{code}")
+    call = next(node for node in ast.walk(tree) if ast.unparse(getattr(node, "func", tree)) == "m.f")
+    bound = bind(parse_pattern("m.f(a)").signature, call.args, [])
+    return Conditions(bound, Scopes(tree), None, call).holds(condition)
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("x = m.Input(); x = m.Dense()(x); m.f(x + 1)", True),
+        ("for x in [m.Input()]: m.f(x)", True),
+        ("def g(w, x): m.f(x)\ng(1, x=m.Input())", True),
+        ("def g(w, x): m.f(x)\ng(m.Input(), 1)", False),
+        ("def g(x): m.f(x)\nm.Lambda(g)(m.Input())", False),
+        ("model = m.Model(m.Input()); m.f(model(data))", False),
+        ("x = x + 1; m.f(x)", False),
+    ],
+)
+def test_stems_from(code, expected):
+    assert ask(code, "stems_from(a, m.Input)") is expected
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [("m.f(self.opt.lr)", True), ("x = opt.lr; m.f(x)", True), ("m.f(adopt.lr)", False), ("m.f(x)", False)],
+)
+def test_ends_with(code, expected):
+    assert ask(code, "ends_with(a, opt.lr)") is expected
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("s = m.f(1)\nif s: pass", True),
+        ("m.f(1) is not None", True),
+        ("isinstance(x, int | m.f(1))", True),
+        ("m.f(1)[0] is None", False),
+        ("m.f(1) == (2, 3)", False),
+        ("s = m.f(1); s = s; len(s)", False),
+    ],
+)
+def test_is_tested(code, expected):
+    assert ask(code, "is_tested()") is expected
