@@ -29,6 +29,8 @@ NEW = "import keras\nfrom keras import ops\ndef f(x, y):\n    return "
         ("K.hard_sigmoid(x)", "ops.clip(0.2 * x + 0.5, 0, 1)", "equivalent"),
         ("K.batch_dot(x, y)", "ops.matmul(x, y)", "different"),
         ("K.dot(x, y)", "ops.dot(x, y)", "equivalent"),
+        ("K.constant(x)", "ops.convert_to_tensor(x)", "different"),
+        ("K.constant(x)", "ops.convert_to_tensor(x, 'float32')", "equivalent"),
         ("K.relu(x, alpha=0.1)", "ops.leaky_relu(x, negative_slope=0.1)", "different"),
         ("K.reverse(x, 1)", "ops.flip(x, axis=1)", "different"),
         ("K.pool2d(x, (2, 2))", "ops.max_pool(x, (2, 2))", "different"),

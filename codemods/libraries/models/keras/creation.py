@@ -5,7 +5,7 @@ from codemods.libraries.library import Model
 from codemods.libraries.models import common
 from codemods.libraries.models.keras import FLOATX, NEW, OLD, backend, model, ops, tf
 from codemods.libraries.models.keras.promotion import common_dtype
-from codemods.libraries.models.tensorflow.operands import tensor
+from codemods.libraries.models.tensorflow.operands import is_python, tensor
 from codemods.libraries.parameters import Dtype, Ignored, Int, Operand, Shape
 from codemods.shapes.context import among, narrow
 from codemods.shapes.dimensions import DimensionHandle
@@ -33,7 +33,9 @@ def _or_floatx(dtype: DType | None) -> DType:
 def constant(
     value: Operand, dtype: Dtype | None = None, shape: Shape | None = None, name: Ignored = None
 ) -> Tensor:
-    made = tensor(value, _or_floatx(dtype))
+    """A value that is no Python number or list is as a rule a NumPy array, which is cast."""
+    is_array = isinstance(value, Tensor) and not is_python(value)
+    made = (common.in_dtype if is_array else tensor)(value, _or_floatx(dtype))
     if shape is None:
         return made
     return creation.fill(shape, made) if made.rank == 0 else reshaping.reshape(made, shape)
