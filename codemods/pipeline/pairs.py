@@ -114,10 +114,11 @@ def verify_trees(
     load_library(comparison.library.name)  # once, before the workers fork
     places = sorted(files[0].keys() | files[1].keys())
     workers = jobs or min(available_cores(), len(places) // _FILES_A_WORKER)
+    largest_first = sorted(places, key=lambda at: -os.path.getsize(files[1].get(at) or files[0][at]))
     outcomes = {}
     with few_collections(), progress(len(places), "Verifying") as advance:
         for place, outcome in map_items(
-            compare, places, workers, lambda at, cause: FileError(new.name(at), cause)
+            compare, largest_first, workers, lambda at, cause: FileError(new.name(at), cause), max_batch=1
         ):
             outcomes[place] = outcome
             advance(1)
