@@ -48,7 +48,7 @@ class ProjectTree:
         self._search_path = lru_cache(maxsize=None)(self._find_search_path)
         self._taken = lru_cache(maxsize=None)(self._taken_from)
         self._passed_on = lru_cache(maxsize=None)(_passed_on)
-        self._scopes = lru_cache(maxsize=4)(_scopes)
+        self._meanings = lru_cache(maxsize=None)(_meanings)
 
     def about(self, path: str, follow: bool) -> Project:
         """`follow` asks for re-exports."""
@@ -137,10 +137,8 @@ class ProjectTree:
     def _meaning(self, file: str, name: str) -> str | None:
         """The dotted name that a module's top-level variable stands for."""
         variables, stars, defined = self._passed_on(file)
-        if name.encode() in variables and (scopes := self._scopes(file)):
-            bindings = scopes.lookup(name, scopes.module)
-            if bindings:
-                return scopes.meaning(name, bindings)
+        if name.encode() in variables and name in (meanings := self._meanings(file, variables)):
+            return meanings[name]
         # Star imports may go round in a circle.
         if name.encode() in defined or name.startswith("_") or (file, name) in self._stars_entered:
             return None
@@ -250,8 +248,11 @@ def _passed_on(path: str) -> tuple[frozenset[bytes], list[str], frozenset[bytes]
     return frozenset(variables), [each.name for each in found if each.name.endswith("*")], frozenset(defined)
 
 
-def _scopes(path: str) -> Scopes | None:
+def _meanings(path: str, variables: frozenset[bytes]) -> dict[str, str | None]:
+    """What those of the variables that the module binds stand for. All at once, so that it is parsed once."""
     try:
-        return Scopes(parse(python_program(read_document(path)).text))
+        scopes = Scopes(parse(python_program(read_document(path)).text))
     except SourceError:
-        return None
+        return {}
+    found = ((name, scopes.lookup(name, scopes.module)) for name in map(bytes.decode, variables))
+    return {name: scopes.meaning(name, bindings) for name, bindings in found if bindings}
