@@ -2,7 +2,7 @@
 
 import ast
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +32,8 @@ _KINDS: dict[str, tuple[type, ...]] = {
     "is_bool": (bool,),
     "is_string": (str,),
     "is_list": (list, tuple),
-    "is_iterator": (Iterator,),
+    "is_generator": (Generator,),
+    "is_iterator": (Iterator, Generator),
 }
 _RESULTS: dict[str, type] = {
     **{f"builtins.{kind.__name__}": kind for kind in (int, float, str, list, tuple)},
@@ -187,10 +188,21 @@ class Conditions:
         if kind := self._type(argument):
             return kind in _KINDS.get(function, ())
         if function == "is_iterator":
+            return self._is_view(argument)
+        if function == "is_generator":
             return False
         if function == "is_tensor" and name in self.bound.passed and is_from_source(argument):
             return self.is_tensor(argument)
         return None
+
+    def _is_view(self, node: ast.expr, depth: int = 0) -> bool:
+        """By the method's name alone, so it is no evidence of a type: sparse tensors have `values()` too."""
+        match node:
+            case ast.Call(ast.Attribute(_, "keys" | "values" | "items"), [], []):
+                return True
+            case ast.Name() if depth < 8 and (assigned := self.scopes.only_value(node)):
+                return self._is_view(assigned, depth + 1)
+        return False
 
     def _maker(self, node: ast.expr, depth: int = 0) -> str | None:
         """The function whose call starts an expression such as `np.array(x).astype(t)[0]`."""
@@ -213,7 +225,7 @@ class Conditions:
             case ast.Tuple():
                 return tuple
             case ast.GeneratorExp():
-                return Iterator
+                return Generator
             case ast.JoinedStr():
                 return str
             case ast.Call(function):

@@ -15,6 +15,7 @@ _JOINING_BYTES = frozenset(byte for byte in _NAME_BYTES if byte < 128)  # A byte
 # A word this long seldom occurs inside others, so a plain search beats compiling a pattern for it.
 _RARE_LENGTH = 4
 _ITERATORS = (b"enumerate", b"filter", b"iter", b"map", b"reversed", b"zip")
+_VIEW = rb"\.%s(?:keys|values|items)%s\(%s\)(?![ ]*[.\[\]:])" % ((GAP.replace(b"#", rb"\#"),) * 3)
 _STRING = rb"""
     \"\"\"(?>(?:[^"\\]++|\\.|"(?!""))*)\"\"\" | '''(?>(?:[^'\\]++|\\.|'(?!''))*)'''
   | "(?!"")(?>(?:[^"\\\n]++|\\.)*)" | '(?!'')(?>(?:[^'\\\n]++|\\.)*)'
@@ -86,7 +87,7 @@ def _argument_end(data: bytes, start: int) -> int | None:
 
 
 def may_be_iterator(data: bytes, start: int, depth: int = 0) -> bool:
-    """Whether the argument here may be a generator, a call such as `map`, or a variable that holds one."""
+    """Whether the argument here may be a generator, a call such as `map` or `d.values()`, or hold one."""
     end = _argument_end(data, start)
     if end is None:
         return True
@@ -99,6 +100,8 @@ def may_be_iterator(data: bytes, start: int, depth: int = 0) -> bool:
 
 
 def _leads_to_iterator(data: bytes, start: int, depth: int) -> bool:
+    if _pattern(_VIEW).search(data, start, _argument_end(data, start) or len(data)):
+        return True
     name, ending = rb"([\w.\x80-\xff]++)[ ]*+", rb"(?:(\()|[)\n;\#]|\Z|(?(bracket)(?!)|,))"
     value = _pattern(rb"(?:[\s\\]|\#[^\n]*\n|(?P<bracket>\())*%s%s" % (name, ending)).match(data, start)
     if not value:

@@ -258,7 +258,9 @@ def _spelling(node: ast.expr, signature: Signature) -> Iterator[Clause]:
                 yield tuple(alarm for clause in clauses for alarm in clause)
         case ast.Call(ast.Name("by_keyword"), [ast.Name(name)]):
             yield (Alarm("+", name),)
-        case ast.Call(ast.Name("is_iterator"), [ast.Name(name)]) if name == next(iter(signature.parameters)):
+        case ast.Call(ast.Name("is_iterator" | "is_generator"), [ast.Name(name)]) if name == next(
+            iter(signature.parameters)
+        ):
             yield (Alarm("~", name, 0),) if name != "self" else _ANY_CALL
 
 

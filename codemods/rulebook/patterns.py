@@ -28,6 +28,7 @@ PREDICATES = (
             "is_list",
             "is_tensor",
             "is_iterator",
+            "is_generator",
             "file_uses",
         }
     )

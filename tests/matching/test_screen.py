@@ -94,6 +94,8 @@ SITES = [
     "np.stack(x, axis=1)",
     "g: T = (\n  a for a in x)\nh = g\nnp.stack((h))",
     "rows = zip(a, b); np.stack(rows)",
+    "np.stack(d[0].values())",
+    "rows = dict(\n  a=1, b=2\n).items()\nnp.stack(rows)",
     "la = np.linalg\n(a, b) = la.linalg",
     "(np.array\n  (x, copy=False))",
     "x.ptp()",
