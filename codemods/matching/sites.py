@@ -62,10 +62,14 @@ class Site:
 
 
 class Matcher:
-    """Matches rules in one program, and holds the verifiers that matching and rewriting share."""
+    """Matches rules in one program, and holds the verifiers that matching and rewriting share.
 
-    def __init__(self, program: Program) -> None:
+    `first` is the matcher of the text as the user wrote it, if `program` is what a pass has made of that.
+    """
+
+    def __init__(self, program: Program, first: "Matcher | None" = None) -> None:
         self.program = program
+        self._first = first or self
         self.options = program.options
         self.tensors = TensorSources(program)
         self._verifiers: dict[Stage, SiteVerifier | None] = {}
@@ -201,7 +205,7 @@ class Matcher:
             return False
         if rule.changed is Change.ALWAYS and self._is_unchanged(site):
             return False
-        if not is_built and (sign := self._sign_of_migration(offer.stage)):
+        if not is_built and (sign := self._first._sign_of_migration(offer.stage)):
             site.hold = f"this is valid in both versions, and the file seems migrated already: it uses {sign}"
         return True
 
@@ -310,7 +314,23 @@ class Matcher:
                 is_sign = stage.is_new(name, call) or any(
                     is_under(name, sign) for sign in stage.file.migrated
                 )
+                is_sign = is_sign or (call is not node and self._is_surely_new(stage, written, call))
                 if is_sign and self.guards.of(node, written) is Guard.NONE:
                     self._migrated[stage] = f"{written} as on line {node.lineno}"
                     break
         return self._migrated[stage]
+
+    def _is_surely_new(self, stage: Stage, name: str, call: ast.AST) -> bool:
+        """Where a rule can tell an old call by `surely_old`, its `unless` tells a new one."""
+        entry = self.program.catalog.entry(name)
+        if not (entry and isinstance(call, ast.Call)):
+            return False
+        for offer in (offer for group in entry.groups for offer in group):
+            rule = offer.rule
+            if offer.stage is stage and not offer.rest and rule.changed and rule.unless and rule.surely_old:
+                site = self._at(offer, [call.func], call, None)
+                if not self.matches(site) and site.bound:
+                    conditions = self.conditions(site)
+                    if conditions.holds(rule.unless) and not conditions.holds(rule.surely_old):
+                        return True
+        return False

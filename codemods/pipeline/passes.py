@@ -8,6 +8,11 @@ from itertools import accumulate
 from codemods.findings import Edit
 from codemods.pipeline.results import ProgramResult
 from codemods.syntax.source import splice
+from codemods.verdicts import Judgement, Verdict
+
+
+def is_refuted(judgement: Judgement | None) -> bool:
+    return judgement is not None and judgement.verdict is Verdict.DIFFERENT
 
 
 def join(first: ProgramResult, second: ProgramResult) -> ProgramResult:
@@ -35,11 +40,15 @@ def join(first: ProgramResult, second: ProgramResult) -> ProgramResult:
     shared = tuple(sorted({*later, *(merged.get(edit, edit) for edits in tied.values() for edit in edits)}))
     findings = [replace(each, edits=shared) if id(each.edits) in tied else each for each in first.findings]
     places, added = [finding.start for finding in findings], []
-    for finding in (each for each in second.findings if each.edits):
+    for finding in second.findings:
         start, end = back(finding.start, finding.end)
         near = range(bisect_left(places, start), bisect_left(places, end))
         held = next((i for i in near if findings[i].rule == finding.rule and not findings[i].edits), None)
-        if held is None:
+        if not finding.edits:
+            # The first pass may have refuted the site for an inner name that it went on to rewrite.
+            if held is not None and findings[held].start == start and is_refuted(findings[held].judgement):
+                findings[held] = replace(finding, start=start, end=findings[held].end)
+        elif held is None:
             added.append(replace(finding, start=start, end=end, edits=shared))
         else:
             findings[held] = replace(

@@ -12,7 +12,7 @@ from codemods.matching.references import Program
 from codemods.matching.search import find_sites
 from codemods.matching.sites import Matcher
 from codemods.pipeline.messages import message_for
-from codemods.pipeline.passes import join
+from codemods.pipeline.passes import is_refuted, join
 from codemods.pipeline.results import ProgramFinding, ProgramResult
 from codemods.rewriting.choosing import Chooser, Outcome
 from codemods.rewriting.planning import Change, plan_changes
@@ -28,12 +28,16 @@ def migrate_program(text: str, rule_files: Sequence[RuleFile], options: Options)
     """The findings and edits for text with LF line ends. Raises `SourceError` if it does not parse."""
     catalog = catalog_for(rule_files, options)
     try:
-        result, is_settled = _one_pass(Program(text, catalog, options))
+        first = Matcher(Program(text, catalog, options))
+        result, is_settled = _one_pass(first)
+        if not (is_settled or options.edits):
+            written = migrate_program(text, rule_files, replace(options, edits=True))
+            return replace(result, findings=tuple(replace(each, edits=()) for each in written.findings))
         for _ in range(_MOST_PASSES):
             if is_settled:
                 return result
-            later, is_settled = _one_pass(Program(result.text, catalog, options))
-            result = join(result, later) if later.edits else result
+            later, is_settled = _one_pass(Matcher(Program(result.text, catalog, options), first))
+            result = join(result, later)
     except RecursionError:
         raise SourceError("the code is nested too deeply to be rewritten") from None
     rules = ", ".join(sorted({finding.rule for finding in later.findings if finding.edits}))
@@ -42,9 +46,9 @@ def migrate_program(text: str, rule_files: Sequence[RuleFile], options: Options)
     )
 
 
-def _one_pass(program: Program) -> tuple[ProgramResult, bool]:
+def _one_pass(matcher: Matcher) -> tuple[ProgramResult, bool]:
     """The result, and whether another pass over it would surely write nothing."""
-    outcomes = _outcomes(program)
+    program, outcomes = matcher.program, _outcomes(matcher)
     if program.evidence:
         _keep_evidence(program, outcomes)
     changes = plan_changes(program, outcomes) if outcomes else []
@@ -57,11 +61,14 @@ def _one_pass(program: Program) -> tuple[ProgramResult, bool]:
             raise SourceError(f"left as it is, since the rewritten code would be {error}") from None
     result = ProgramResult(text, tuple(map(_finding, changes)), tuple(edits), _notes(program, outcomes))
     written = [change.start for change in changes if change.edits]
+    if not program.options.edits:
+        # Edits are costly, so they are made only where a refutation may rest on a name that they remove.
+        written = sorted(change.start for change in changes if change.outcome.is_written)
+        outcomes = [each for each in outcomes if is_refuted(each.judgement)]
     return result, not any(_may_be_freed(program, outcome, written) for outcome in outcomes)
 
 
-def _outcomes(program: Program) -> list[Outcome]:
-    matcher = Matcher(program)
+def _outcomes(matcher: Matcher) -> list[Outcome]:
     return list(filter(None, map(Chooser(matcher).choose, find_sites(matcher))))
 
 
@@ -76,9 +83,11 @@ def _keep_evidence(program: Program, outcomes: Sequence[Outcome]) -> None:
         return
     trial = Program(program.source.text, program.catalog, replace(program.options, edits=True))
     after = Program(
-        splice(trial.source.text, _edits(plan_changes(trial, _outcomes(trial)))), trial.catalog, trial.options
+        splice(trial.source.text, _edits(plan_changes(trial, _outcomes(Matcher(trial))))),
+        trial.catalog,
+        trial.options,
     )
-    if freed := sorted(held & {each.site.offer.id for each in _outcomes(after) if each.is_written}):
+    if freed := sorted(held & {each.site.offer.id for each in _outcomes(Matcher(after)) if each.is_written}):
         uses = [each for each in outcomes if each.is_written and _shows(program, each)]
         for outcome in [each for each in uses if not each.site.imported][:1] or uses:
             outcome.hold(f"it shows that {freed[0]} must be held in this file; settle that finding first")

@@ -45,6 +45,13 @@ def test_a_file_that_shows_the_new_version_is_held():
     assert "seems migrated already" in held(RULES, program("tf.concat(n, xs), tf.concat(xs, axis=n)"))
 
 
+def test_a_call_that_fits_only_the_new_signature_shows_the_new_version():
+    source = program("tf.concat([x, x], 1), tf.concat(xs, n), tf.concat(0, xs)")
+    result = run(RULES, source)
+    assert result.text == source.replace("(0, xs)", "(xs, 0)")
+    assert "seems migrated already" in result.findings[0].judgement.reason
+
+
 def test_a_keyword_that_the_oldest_version_may_lack_is_not_written():
     rules = 'library = "tensorflow"\nfrom = "1.15"\nto = "2.22"\n[[rule]]\nid = "keep"\n'
     rules += 'old = "tensorflow.reduce_sum"\nkeywords = { keep_dims = "keepdims" }'
