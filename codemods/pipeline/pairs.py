@@ -4,6 +4,7 @@ import ast
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from codemods.errors import SourceError, UsageError
 from codemods.findings import FileError, VerifyReport
@@ -100,10 +101,10 @@ def verify_trees(
     files = [tree.files(exclude, report.errors) for tree in (old, new)]
 
     def compare(place: str) -> list[FunctionResult] | FileError:
-        trees = []
+        trees, parsed = [], cache(parse)  # most files of a tree are the same on both sides
         for tree, paths in zip((old, new), files, strict=True):
             try:  # a file that only one side has is compared with an empty one
-                trees.append(parse(code_of(read_document(paths[place])).text if place in paths else ""))
+                trees.append(parsed(code_of(read_document(paths[place])).text if place in paths else ""))
             except SourceError as error:
                 return FileError(tree.name(place), str(error), error.line)
         try:

@@ -22,8 +22,8 @@ __all__ = ["MODULE", "verify_modules"]
 
 _STEPS_A_RUN = 6_000
 _STEPS_A_STAGE = 60_000
-_STEPS_IF_OPAQUE = 4_000
-_STEPS_A_GLANCE = 800  # with opaque calls, a longer search seldom finds more
+_STEPS_IF_OPAQUE = 3_000
+_STEPS_A_GLANCE = 600  # with opaque calls, a longer search seldom finds more
 _ROUNDS = 80
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _UNCHANGED = Judgement(Verdict.EQUIVALENT, "both make the same calls to the same ops")

@@ -82,6 +82,8 @@ def _is_iterator(node: ast.expr) -> bool:
     match node:
         case ast.GeneratorExp() | ast.Call(ast.Name("map" | "filter" | "zip" | "reversed")):
             return True
+        case ast.Call(ast.Attribute(_, "keys" | "values" | "items"), [], []):
+            return True
     return False
 
 

@@ -71,8 +71,9 @@ def test_an_unchanged_caller_is_refuted_through_its_helper(judge):
     assert judge(module.format("in1d"), module.format("isin")).verdict == "different"
 
 
-def test_an_iterator_is_not_taken_for_a_list(judge):
-    code = "def f(xs): return np.vstack(np.ravel(x) for x in xs)"
+@pytest.mark.parametrize("iterator", ["np.ravel(x) for x in xs", "map(g, xs)", "xs[0].values()"])
+def test_an_iterator_is_not_taken_for_a_list(judge, iterator):
+    code = f"def f(xs): return np.vstack({iterator})"
     assert judge(code, code).verdict == "undecided"
 
 
