@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from codemods.shapes import handles
 from codemods.shapes.context import derive, narrow
-from codemods.shapes.dimensions import Dim, merge_dims
+from codemods.shapes.dimensions import Dim
 from codemods.shapes.dtypes import COMPLEX, FLOATS, real_part, with_imaginary_part
 from codemods.shapes.graph import build, canonical_axis, view
-from codemods.shapes.handles import ShapeHandle, dim_at, replace_dim, subshape
+from codemods.shapes.handles import ShapeHandle, dim_at, replace_dim
 from codemods.shapes.values import Tensor
 
 
@@ -37,21 +37,7 @@ def _with_pairs(shape: ShapeHandle) -> ShapeHandle:
     return handles.concatenate(shape, [2])
 
 
-def _without_pairs(shape: ShapeHandle) -> ShapeHandle:
-    merge_dims(dim_at(shape, -1), 2)
-    return subshape(shape, 0, -1)
-
-
 def as_pairs(x: Tensor) -> Tensor:
     """Real and imaginary parts along a new last axis."""
     narrow(x.dtype, COMPLEX)
-    if x.made_by("FromPairs"):
-        return x.inputs[0]
     return view(build("AsPairs", [x], derive(real_part, x.dtype), _with_pairs), x)
-
-
-def from_pairs(x: Tensor) -> Tensor:
-    narrow(x.dtype, {"float32", "float64"})
-    if x.made_by("AsPairs"):
-        return x.inputs[0]
-    return view(build("FromPairs", [x], derive(with_imaginary_part, x.dtype), _without_pairs), x)
