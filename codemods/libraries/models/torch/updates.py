@@ -2,13 +2,20 @@
 
 from codemods.libraries.models.torch import (
     LIBRARY,
+    activations,
+    arithmetic,
+    comparisons,
     model,
+    products,
+    structure,
 )
 from codemods.libraries.parameters import Ignored, Number
 from codemods.shapes.ops import creation, elementwise
 from codemods.shapes.values import Tensor
 
 # Importing these modules registers the methods whose models are shared below.
+# Imported for their registrations, which the in-place methods below are looked up in.
+_SOURCES = (activations, arithmetic, comparisons, products, structure)
 _NAMES = (
     "add sub mul div floor_divide remainder pow neg abs sqrt exp log tanh sigmoid relu "
     "clamp clamp_min clamp_max masked_fill addcmul addcdiv lerp addmm addmv addbmm baddbmm triu tril"
