@@ -14,7 +14,6 @@ from codemods.shapes.ops import creation, elementwise
 from codemods.shapes.values import Tensor
 
 # Importing these modules registers the methods whose models are shared below.
-# Imported for their registrations, which the in-place methods below are looked up in.
 _SOURCES = (activations, arithmetic, comparisons, products, structure)
 _NAMES = (
     "add sub mul div floor_divide remainder pow neg abs sqrt exp log tanh sigmoid relu "
