@@ -16,7 +16,8 @@ FOLDER = Path(__file__).parent.parent / ".evidence_cache"
 
 def run_cached(python: Path, library: str, trials: Sequence[Trial], values: bool) -> list[Result]:
     worker = [Path(probes.__file__).with_name(name).read_text() for name in ("worker.py", "backends.py")]
-    setting = hashlib.sha256(repr((str(python), library, values, worker, ENVIRONMENTS)).encode()).hexdigest()
+    packages = ENVIRONMENTS.get(python.parent.parent.name)
+    setting = hashlib.sha256(repr((str(python), library, values, worker, packages)).encode()).hexdigest()
     keys = [repr(trial) for trial in trials]
     FOLDER.mkdir(exist_ok=True)
     with closing(sqlite3.connect(FOLDER / f"{library}-{setting[:16]}.sqlite", timeout=60)) as database:
