@@ -12,7 +12,14 @@ import click
 from codemods.authoring.trials import Result, Trial
 from codemods.errors import UsageError
 from evidence.cache import run_cached
-from evidence.environments import ENVIRONMENTS, NOT_RECORDED, VERSIONS, Environments
+from evidence.environments import (
+    ENVIRONMENTS,
+    NOT_RECORDED,
+    OTHER_VERSIONS,
+    VERSIONS,
+    Environments,
+    versions_of,
+)
 
 if TYPE_CHECKING:
     from codemods.rulebook.rules import Library, Rule, RuleFile
@@ -25,14 +32,9 @@ def _pattern(_context: click.Context, _option: click.Parameter, text: str) -> st
         raise click.BadParameter(str(error)) from error
 
 
-_libraries = click.option(
-    "--library",
-    "libraries",
-    multiple=True,
-    default=list(VERSIONS),
-    type=click.Choice(list(VERSIONS)),
-    help="Default: all.",
-)
+_libraries_of = partial(click.option, "--library", "libraries", multiple=True, help="Default: all.")
+_libraries = _libraries_of(default=list(VERSIONS), type=click.Choice(list(VERSIONS)))
+_WITH_RULES = list(VERSIONS | OTHER_VERSIONS)
 _only = click.option(
     "--only", default="", metavar="REGEX", callback=_pattern, help="Only the names that match."
 )
@@ -153,20 +155,29 @@ def mutations(real: Environments, libraries: tuple[str, ...], only: str) -> None
 
 
 @main.command("rules")
-@_libraries
+@_libraries_of(default=_WITH_RULES, type=click.Choice(_WITH_RULES))
 @_only
 @click.pass_obj
 def run_rules(real: Environments, libraries: tuple[str, ...], only: str) -> None:
     """Run `codemods rules test` for each pack, with its old and new library."""
-    from codemods.authoring.testing import Interpreters, check_rules
+    from codemods.authoring.extras import read_extras
+    from codemods.authoring.interpreters import Interpreters
+    from codemods.authoring.testing import check_rules
     from codemods.reporting.console import write_lines
 
     failures = 0
     for file, library, rules in _packs(libraries, only):
         old, new = (real.python(library.name, each) for each in (library.old_version, library.new_version))
-        tally = check_rules(file, rules, Interpreters(old, new))
-        write_lines(tally.lines(file.name), sys.stdout)
-        failures += len(tally.failures)
+        listed = read_extras(file).versions.keys()
+        if unknown := listed - {version for each in file.libraries for version in versions_of(each.name)}:
+            raise UsageError(f"evidence/environments.py has no environment for {file.name} on {min(unknown)}")
+        others = {
+            each: real.python(library.name, each) for each in versions_of(library.name) if each in listed
+        }
+        has_fallback = bool(re.search(only, f"{file.name}/fallback"))
+        tally = check_rules(file, rules, Interpreters(old, new, others), has_fallback)
+        write_lines(tally.lines(library.name if library in file.also else file.name), sys.stdout)
+        failures += len(tally.failures) + len(tally.gaps)
     sys.exit(bool(failures))
 
 

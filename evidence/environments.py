@@ -17,6 +17,10 @@ ENVIRONMENTS = {
     "tensorflow-1.15": ("3.7", "tensorflow==1.15.5 protobuf==3.20.3"),
     "keras-2.13": ("3.10", "tensorflow-cpu==2.13.1 jax==0.4.13 jaxlib==0.4.13 scipy==1.11.4"),
     "torch-1.7": ("3.8", "torch==1.7.1 torchvision==0.8.2 numpy==1.21.6 scipy"),
+    "keras-2.2": ("3.7", "keras==2.2.4 tensorflow==1.15.5 protobuf==3.20.3 h5py==2.10.0"),
+    "keras-2.6": ("3.9", "keras==2.6.0 tensorflow-cpu==2.6.5"),
+    "keras-2.11": ("3.9", "tensorflow-cpu==2.11.1 numpy==1.23.5"),
+    "torch-1.11": ("3.9", "torch==1.11.0 torchvision==0.12.0 functorch==0.1.1 numpy==1.23.5"),
     "paddle-1.8": ("3.7", "paddlepaddle==1.8.5 protobuf==3.20.3"),
     "current": (
         "3.11",
@@ -39,8 +43,19 @@ VERSIONS = {
     "jax": {"0.4.13": "keras-2.13", "0.10": "current"},
     "paddle": {"1.8": "paddle-1.8", "3.3": "current"},
 }
+# Further versions, which have no snapshot or models. Rules run on them if their old names are only there.
+OTHER_VERSIONS = {
+    "keras": {"2.2": "keras-2.2", "2.6": "keras-2.6", "2.11": "keras-2.11"},
+    "torch": {"1.11": "torch-1.11"},
+    "torchvision": {"0.12": "torch-1.11"},
+    "functorch": {"0.1": "torch-1.11", "2.13": "current"},
+}
 # Private modules and folders of headers, which snapshots do not enter.
 NOT_RECORDED = ("tensorflow.python", "tensorflow.include", "torch.include", "paddle.include", "paddle.libs")
+
+
+def versions_of(library: str) -> dict[str, str]:
+    return VERSIONS.get(library, {}) | OTHER_VERSIONS.get(library, {})
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +65,8 @@ class Environments:
     folder: Path
 
     def python(self, library: str, version: str) -> Path:
-        if version not in VERSIONS.get(library, ()):
+        if not (name := versions_of(library).get(version)):
             raise UsageError(f"evidence/environments.py has no environment for {library} {version}")
-        name = VERSIONS[library][version]
         python = self.folder / name / "bin" / "python"
         if not python.exists():
             raise UsageError(f"{python} is missing; run `python -m evidence environments {name}`")

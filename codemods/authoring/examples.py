@@ -10,6 +10,7 @@ from codemods.errors import SourceError, UsageError
 from codemods.libraries.snapshots import load_snapshot
 from codemods.matching.options import Options
 from codemods.pipeline.program import migrate_program
+from codemods.pipeline.results import ProgramResult
 from codemods.rulebook.rules import Example, Library, Rule, RuleFile, api_of
 
 _DEFAULT_INPUT = Tensor((2, 3), "float32")
@@ -61,13 +62,13 @@ def example_program(file: RuleFile, rule: Rule, example: Example) -> Program:
     return Program(front + example.before.strip("\n") + "\n", len(front), inputs)
 
 
-def migrate_example(file: RuleFile, rule: Rule, example: Example) -> tuple[str, str | None]:
-    """The migrated program, and what is wrong with it if anything is."""
+def migrate_example(file: RuleFile, rule: Rule, example: Example) -> tuple[ProgramResult | None, str | None]:
+    """What the engine makes of an example, and what is wrong with it if anything is."""
     program = example_program(file, rule, example)
     try:
         result = migrate_program(program.text, [file], Options(migrate=True))
     except SourceError as error:
-        return program.text, str(error)
+        return None, str(error)
     findings = [finding for finding in result.findings if finding.start >= program.start]
     said = "; ".join(
         f"{finding.rule}: "
@@ -81,16 +82,16 @@ def migrate_example(file: RuleFile, rule: Rule, example: Example) -> tuple[str, 
     got = _body(result.text)[len(_body(example.setup)) :]
     if got != _body(example.after or example.before) or not _imports_fit(example, result.text):
         shown = "; ".join(got) if got != _body(example.after or example.before) else result.text.strip()
-        return result.text, f"gives {shown} ({said or 'no finding'})"
+        return result, f"gives {shown} ({said or 'no finding'})"
     if example.after is None and not example.held:
-        return result.text, f"is reported ({said})" if findings else None
+        return result, f"is reported ({said})" if findings else None
     if not any(finding.rule == f"{file.name}/{rule.id}" for finding in findings):
-        return result.text, f"is not matched by this rule ({said or 'no finding'})"
+        return result, f"is not matched by this rule ({said or 'no finding'})"
     if result.text != program.text:
         again = migrate_program(result.text, [file], Options(migrate=True)).text
         if again != result.text:
-            return result.text, f"is changed again by a second run, to {'; '.join(_body(again))}"
-    return result.text, None
+            return result, f"is changed again by a second run, to {'; '.join(_body(again))}"
+    return result, None
 
 
 def _body(text: str) -> list[str]:

@@ -4,8 +4,8 @@ import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,20 @@ with open(request) as source, open(answers, "w") as sink:
 os._exit(0)
 """
 _QUIET_AND_REPEATABLE = {"PYTHONHASHSEED": "0", "TF_CPP_MIN_LOG_LEVEL": "3", "CUDA_VISIBLE_DEVICES": ""}
+
+
+@dataclass(frozen=True, slots=True)
+class Interpreters:
+    """Where the real libraries are. Without `old`, only the new side is run. `others` are by version."""
+
+    old: Path | None
+    new: Path
+    others: Mapping[str, Path] = field(default_factory=dict)
+
+    def for_old(self, versions: Iterable[str | None]) -> list[Path]:
+        """Those that were given of these versions. None stands for `old`."""
+        found = (self.others.get(version) if version else self.old for version in versions)
+        return list(dict.fromkeys(filter(None, found)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,27 +1,22 @@
 """Test a rule file: its examples against the engine, and its rewrites on the real old and new library."""
 
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from codemods.authoring.examples import example_program, library_of, migrate_example, snapshot_faults
+from codemods.authoring.cases import Case, Planner, parts_of
+from codemods.authoring.examples import example_program, library_of, snapshot_faults
+from codemods.authoring.extras import Extras, read_extras
+from codemods.authoring.identities import fallback_pairs, identities, may_be_identical
+from codemods.authoring.interpreters import Interpreters
 from codemods.authoring.trials import Result, Trial, difference, run_trials
-from codemods.libraries.snapshots import load_snapshot
 from codemods.reporting.console import Line, one_line
-from codemods.rulebook.rules import Example, Rule, RuleFile, api_of
+from codemods.rulebook.rules import Rule, RuleFile
+from codemods.syntax.nodes import is_under
 
-_SAME = "(lambda a, b: a is b or (type(a) is type(b) and (a == b) is True))({}, {})"
-
-
-@dataclass(frozen=True, slots=True)
-class Interpreters:
-    """Where the real libraries are. Without `old`, only the new side is run."""
-
-    old: Path | None
-    new: Path
+_NEW_SIDE = " on the new side only"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,129 +28,171 @@ class Failure:
 
 @dataclass(slots=True)
 class Tally:
-    """`counts` maps a description such as "examples passed" to how often it holds."""
+    """`counts` maps a description such as "examples passed" to how often it holds.
+
+    `gaps` are the parts of rules that nothing exercises.
+    """
 
     counts: Counter[str] = field(default_factory=Counter)
     failures: list[Failure] = field(default_factory=list)
+    gaps: list[Failure] = field(default_factory=list)
 
     def lines(self, name: str) -> Iterator[Line]:
-        for failure in self.failures:
-            yield [
-                ("FAIL ", "bold red"),
-                (f"{name}/{failure.rule}", "bold"),
-                (f": {one_line(failure.subject)}", ""),
-            ]
-            yield [(f"     {one_line(failure.cause)}", "")]
+        for word, style, faults in (("FAIL ", "bold red", self.failures), ("GAP  ", "yellow", self.gaps)):
+            for fault in faults:
+                yield [(word, style), (f"{name}/{fault.rule}", "bold"), (f": {one_line(fault.subject)}", "")]
+                yield [(f"     {one_line(fault.cause)}", "")]
         yield [(name, "bold")]
-        for label, count in (*self.counts.items(), ("failures", len(self.failures))):
+        totals = (("gaps", len(self.gaps)), ("failures", len(self.failures)))
+        for label, count in (*self.counts.items(), *totals):
             yield [(f"  {label}: {count}", "")]
 
 
-@dataclass(frozen=True, slots=True)
-class _Rewrite:
-    rule: Rule
-    example: Example
-    old: Trial
-    new: Trial
-
-
-def needs_example(rule: Rule) -> bool:
-    """Whether the rule rewrites in a way that only an example can test."""
-    return not rule.is_move and bool(rule.results or (rule.new and not rule.keywords))
-
-
-def check_rules(file: RuleFile, rules: Iterable[Rule], interpreters: Interpreters | None = None) -> Tally:
-    tally = Tally()
-    rewrites: dict[str | None, list[_Rewrite]] = defaultdict(list)
-    moves = []
+def check_rules(
+    file: RuleFile, rules: Iterable[Rule], interpreters: Interpreters | None = None, fallback: bool = True
+) -> Tally:
+    """With `fallback`, the file's fallback is checked too, name by name."""
+    tally, extras, rules = Tally(), read_extras(file), list(rules)
+    cases: list[Case] = []
     for rule in rules:
         tally.counts["moves" if rule.is_move else "rules"] += 1
         tally.failures += [Failure(rule.id, rule.old[0], cause) for cause in snapshot_faults(file, rule)]
-        moves += [rule] * rule.is_move
-        if needs_example(rule) and not any(example.after for example in rule.examples):
-            tally.counts["rules with no example of a rewrite"] += 1
-        for example in rule.examples:
-            migrated, fault = migrate_example(file, rule, example)
-            if fault:
-                tally.failures.append(Failure(rule.id, example.before, fault))
-                continue
-            tally.counts["examples passed"] += 1
-            if example.after and interpreters:
-                program, library = example_program(file, rule, example), library_of(file, rule)
-                rewrite = _Rewrite(rule, example, program.trial(), program.trial(migrated))
-                rewrites[library.name if library else None].append(rewrite)
+        planner = Planner(file, rule, extras.examples, thorough=interpreters is not None)
+        cases += planner.cases()
+        tally.counts["examples passed"] += planner.passed
+        tally.failures += [Failure(rule.id, example.before, cause) for example, cause in planner.faults]
+    ran = _run_cases(file, cases, extras, interpreters, tally) if interpreters else [(c, "") for c in cases]
+    by_rule: dict[Rule, list[tuple[Case, str]]] = defaultdict(list)
+    for case, how in ran:
+        by_rule[case.rule].append((case, how))
+    verb = "run" if interpreters else "with an example"
+    for rule in (rule for rule in rules if not rule.is_move):
+        for kind, text in parts_of(rule):
+            if ways := [how for case, how in by_rule[rule] if (kind, text) in case.parts]:
+                tally.counts[f"{kind}s in rules {verb}{min(ways)}"] += 1
+            else:
+                tally.gaps.append(Failure(rule.id, text, f"no example exercises this {kind}"))
+    moves = {rule: by_rule[rule] for rule in rules if rule.is_move}
     if interpreters:
-        for name, group in rewrites.items():
-            _run_rewrites(file, name, group, interpreters, tally)
-        _run_moves(file, moves, interpreters, tally)
+        _count_moves(file, moves, extras, interpreters, tally)
+        if fallback:
+            _count_fallback(file, extras, interpreters, tally)
+    else:
+        bare = (rule for rule, runs in moves.items() if not (runs or may_be_identical(file, rule, extras)))
+        tally.gaps += [_unshown(rule, rule.old[0]) for rule in bare]
+    tally.failures = list(dict.fromkeys(tally.failures))
     return tally
 
 
-def run_both(
-    interpreters: Interpreters, library: str | None, old: Sequence[Trial], new: Sequence[Trial]
-) -> tuple[list[Result], list[Result]]:
-    """Run each side in its own interpreter, at the same time."""
-    with ThreadPoolExecutor() as pool:
-        pending = pool.submit(run_trials, interpreters.new, library, new)
-        absent = [Result("the old version was not run")] * len(old)
-        return run_trials(interpreters.old, library, old) if interpreters.old else absent, pending.result()
+def _unshown(rule: Rule, name: str) -> Failure:
+    return Failure(rule.id, name, "this is not shown to be the object that it moves to, and has no example")
 
 
-def _predates_old_version(file: RuleFile, rule: Rule) -> bool:
-    """Whether the rule is about a name that was already gone in the file's old version."""
-    library = library_of(file, rule)
-    snapshot = load_snapshot(library.name, library.old_version) if library else None
-    return snapshot is not None and any(snapshot.has(api_of(old) or "") is False for old in rule.old)
+class _Queue:
+    """Trials to run, each once, and all of one interpreter and library in one process."""
+
+    def __init__(self) -> None:
+        self._batches: dict[tuple[Path, str | None], dict[str, Trial]] = defaultdict(dict)
+
+    def add(self, python: Path, library: str | None, trial: Trial) -> str:
+        """The key of the trial's result."""
+        key = repr((python, library, trial, trial.reached))
+        self._batches[python, library][key] = trial
+        return key
+
+    def run(self) -> dict[str, Result]:
+        with ThreadPoolExecutor(2) as pool:
+            pending = [
+                (trials, pool.submit(run_trials, python, library, list(trials.values())))
+                for (python, library), trials in self._batches.items()
+            ]
+        return {key: each for keys, run in pending for key, each in zip(keys, run.result(), strict=True)}
 
 
-def _run_rewrites(
-    file: RuleFile, library: str | None, rewrites: list[_Rewrite], interpreters: Interpreters, tally: Tally
+def _run_cases(
+    file: RuleFile, cases: Sequence[Case], extras: Extras, interpreters: Interpreters, tally: Tally
+) -> list[tuple[Case, str]]:
+    """The cases that pass, each with a remark if its old side did not run."""
+    queue, tickets = _Queue(), []
+    for case in cases:
+        library = getattr(library_of(file, case.rule), "name", None)
+        versions = [version for name in case.names for version in extras.versions_of(name)]
+        old = replace(case.program.trial(), reached=case.names)
+        olds = [queue.add(python, library, old) for python in interpreters.for_old(versions)]
+        was = [example_program(file, case.rule, replace(case.example, before=case.was))] if case.was else []
+        trials = [case.program.trial(case.migrated), *(each.trial() for each in was)]
+        tickets.append((olds, [queue.add(interpreters.new, library, trial) for trial in trials]))
+    results = queue.run()
+    passed, counted = [], set()
+    for case, (olds, (new, *stand_ins)) in zip(cases, tickets, strict=True):
+        is_excused = not olds or any(map(extras.is_unavailable, case.names))
+        stand_in = results[stand_ins[0]] if stand_ins else None
+        outcome = _judge([results[each] for each in olds], stand_in, results[new], is_excused)
+        if outcome.cause and not (case.is_borrowed and outcome.is_unfit):
+            tally.failures.append(Failure(case.rule.id, case.example.before, outcome.cause))
+        elif not outcome.cause:
+            passed.append((case, outcome.remark))
+            tally.counts[f"rewrites {outcome.label}"] += (case.program.text, new) not in counted
+            counted.add((case.program.text, new))
+    return passed
+
+
+@dataclass(frozen=True, slots=True)
+class _Outcome:
+    """`is_unfit` says that the old code itself fails, so that `cause` is no fault of the rewrite."""
+
+    cause: str | None
+    label: str = ""
+    remark: str = ""
+    is_unfit: bool = False
+
+
+def _judge(olds: Sequence[Result], stand_in: Result | None, new: Result, is_excused: bool) -> _Outcome:
+    if ran := [old for old in olds if not old.error]:
+        cause = next(filter(None, (difference(old, new) for old in ran)), None)
+        if ran[0].is_random:
+            return _Outcome(cause, "with equal shapes and random values")
+        is_compared = any(leaf.kind not in ("object", "None") for leaf in ran[0].leaves)
+        return _Outcome(cause, "with equal values" if is_compared else "with no values to compare")
+    if not is_excused:
+        return _Outcome(f"the old code raises {olds[0].error}", is_unfit=True)
+    if stand_in:
+        cause = f"`was` raises {stand_in.error}" if stand_in.error else difference(stand_in, new)
+        return _Outcome(cause, "equal to what the old source computes", _NEW_SIDE)
+    return _Outcome(new.error and f"the new code raises {new.error}", f"run{_NEW_SIDE}", _NEW_SIDE)
+
+
+def _count_moves(
+    file: RuleFile,
+    moves: dict[Rule, list[tuple[Case, str]]],
+    extras: Extras,
+    interpreters: Interpreters,
+    tally: Tally,
 ) -> None:
-    sides = run_both(interpreters, library, [each.old for each in rewrites], [each.new for each in rewrites])
-    for rewrite, old, new in zip(rewrites, *sides, strict=True):
-        cause: str | None
-        if not old.error:
-            cause = difference(old, new)
-            is_compared = not old.is_random and any(leaf.values is not None for leaf in old.leaves)
-            passed = "rewrites with equal values" if is_compared else "rewrites with no values to compare"
-        elif interpreters.old is None or _predates_old_version(file, rewrite.rule):
-            cause, passed = (
-                new.error and f"the new code raises {new.error}",
-                "rewrites run on the new side only",
-            )
+    slots = [(rule, new.text) for rule in moves for new in rule.new]
+    found = identities(file, [(rule.old[0], new) for rule, new in slots], extras, interpreters)
+    for (rule, new), identity in zip(slots, found, strict=True):
+        runs = [run for run in moves[rule] if ("replacement", new) in run[0].parts]
+        ways = {
+            name: [how for case, how in runs if any(is_under(each, name) for each in case.names)]
+            for name in identity.differing
+        }
+        if not identity.has_new:
+            tally.failures.append(Failure(rule.id, new, "the new version lacks this name"))
+        elif not ways:
+            tally.counts["moves to the same object"] += 1
+        elif all(ways.values()):
+            tally.counts[f"moves run{max(map(min, ways.values()))}"] += 1
         else:
-            cause, passed = f"the old code raises {old.error}", ""
-        if cause:
-            tally.failures.append(Failure(rewrite.rule.id, rewrite.example.before, cause))
-        else:
-            tally.counts[passed] += 1
+            tally.gaps += [_unshown(rule, name) for name, hows in ways.items() if not hows]
 
 
-def _reference(name: str) -> str:
-    """Trials import the roots of dotted names only, and a move may lead to a whole module."""
-    return f"__import__({name!r})" if name in sys.stdlib_module_names else name
-
-
-def _run_moves(file: RuleFile, moves: list[Rule], interpreters: Interpreters, tally: Tally) -> None:
-    pairs = [(rule, rule.old[0], _reference(new.text)) for rule in moves for new in rule.new]
-
-    def new_side(old: str, new: str) -> Iterator[Trial]:
-        kept = f"{file.fallback}.{old.partition('.')[2]}" if file.fallback else old
-        yield Trial(f"{new} is None")
-        yield Trial(_SAME.format(kept, new))
-
-    before, after = run_both(
-        interpreters,
-        None,
-        [Trial(_SAME.format(old, new)) for _, old, new in pairs],
-        [trial for _, old, new in pairs for trial in new_side(old, new)],
-    )
-    identical = set()
-    for (rule, _, new), in_old, found, in_new in zip(pairs, before, after[::2], after[1::2], strict=True):
-        if found.error:
-            tally.failures.append(Failure(rule.id, new, found.error))
-        elif any(result.leaves and result.leaves[0].values == [1, 0] for result in (in_old, in_new)):
-            identical.add(rule.id)
-    failed = {failure.rule for failure in tally.failures}
-    for rule in (rule for rule in moves if rule.id not in failed):
-        tally.counts["moves to the same object" if rule.id in identical else "moves to another object"] += 1
+def _count_fallback(file: RuleFile, extras: Extras, interpreters: Interpreters, tally: Tally) -> None:
+    pairs = fallback_pairs(file)
+    for (old, new), identity in zip(pairs, identities(file, pairs, extras, interpreters), strict=True):
+        if not identity.has_new:
+            tally.failures.append(Failure("fallback", new, "the new version lacks this name"))
+        elif not identity.differing:
+            tally.counts["names that fall back to the same object"] += 1
+        elif interpreters.old:
+            tally.failures.append(Failure("fallback", old, f"this is not {new} in the old version"))

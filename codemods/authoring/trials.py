@@ -54,12 +54,14 @@ class Trial:
 
     The result is the last statement's value if it is an expression, else the variables in `observed`.
     A free name with attributes is imported, so `numpy.linalg.norm(x)` needs no import statement.
+    So is whatever the names in `reached` need.
     """
 
     code: str
     inputs: Mapping[str, object] = field(default_factory=dict)
     seed: int = 0
     observed: tuple[str, ...] = ()
+    reached: tuple[str, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,10 +149,11 @@ def encode_trial(trial: Trial) -> dict[str, Any]:
     else:
         statements = trial.code
     known = bound_names(tree).union(trial.inputs, vars(builtins))
+    free = {name for name in dotted_names(tree) if name.partition(".")[0] not in known}
     return {
         "statements": statements,
         "result": result,
-        "names": sorted({name for name in dotted_names(tree) if name.partition(".")[0] not in known}),
+        "names": sorted(free.union(trial.reached)),
         "inputs": [(name, _encode_input(value)) for name, value in sorted(trial.inputs.items())],
         "seed": trial.seed,
     }

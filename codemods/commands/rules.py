@@ -95,23 +95,35 @@ def show(subject: str, rules: tuple[str, ...]) -> None:
 @click.option("--library", help="Test only the rules about this library, in a file that covers several.")
 @click.option("--old-python", type=_PYTHON, help="An interpreter that has the old version of the library.")
 @click.option("--new-python", type=_PYTHON, help="An interpreter that has the new version of the library.")
+@click.option(
+    "--other-python",
+    "others",
+    type=(str, _PYTHON),
+    multiple=True,
+    metavar="VERSION PATH",
+    help="An interpreter that has a version which the examples list under [versions]; repeatable.",
+)
+@click.option("--complete", is_flag=True, help="Fail if no example exercises some part of a rule or move.")
 def test(
     names: tuple[str, ...],
     select: tuple[str, ...],
     library: str | None,
     old_python: Path | None,
     new_python: Path | None,
+    others: tuple[tuple[str, Path], ...],
+    complete: bool,
 ) -> None:
     """Check the examples of rule files; by default, of every pack.
 
     With the two interpreters, also RUN each example before and after its rewrite, and compare the results.
     """
     from codemods.authoring.examples import library_of
-    from codemods.authoring.testing import Interpreters, check_rules
+    from codemods.authoring.interpreters import Interpreters
+    from codemods.authoring.testing import check_rules
 
-    if old_python and not new_python:
-        raise UsageError("--old-python needs --new-python")
-    interpreters = Interpreters(old_python, new_python) if new_python else None
+    if (old_python or others) and not new_python:
+        raise UsageError("--old-python and --other-python need --new-python")
+    interpreters = Interpreters(old_python, new_python, dict(others)) if new_python else None
     tallies = []
     for file in (read_rules(loaded.path) for loaded in _load(names)):
         rules = [
@@ -121,11 +133,11 @@ def test(
             and library in (None, getattr(library_of(file, rule), "name", None))
         ]
         if rules:
-            tallies.append(tally := check_rules(file, rules, interpreters))
+            tallies.append(tally := check_rules(file, rules, interpreters, fallback=not select))
             write_lines(tally.lines(file.name), sys.stdout)
     if not tallies:
         raise UsageError("there is no [[rule]] or move to test")
-    sys.exit(any(tally.failures for tally in tallies))
+    sys.exit(any(tally.failures or (complete and tally.gaps) for tally in tallies))
 
 
 @command.command()

@@ -62,32 +62,30 @@ def read_rules(path: Path, check: bool = True) -> RuleFile:
     """Read a rule file or folder. With `check`, every pattern is parsed and checked too."""
     main = path / MAIN_FILE if path.is_dir() else path
     others = sorted(set(path.glob("*.toml")) - {main}) if path.is_dir() else []
-    with _blame(str(main)):
-        head = Table(_read_toml(main), _MAIN_KEYS, "a rule file")
+    with blame(str(main)):
+        head = Table(read_toml(main), _MAIN_KEYS, "a rule file")
         file = _header(head, path)
     for part in (main, *others):
-        with _blame(str(part)):
-            table = (
-                head if part == main else Table(_read_toml(part), _PART_KEYS, f"a file beside {MAIN_FILE}")
-            )
+        with blame(str(part)):
+            table = head if part == main else Table(read_toml(part), _PART_KEYS, f"a file beside {MAIN_FILE}")
             rules = tuple(_rules(table, check))
             file = replace(file, rules=file.rules + rules, moves=(*file.moves, parse_moves(table, check)))
         file = replace(file, renames=file.renames + parse_renames(table.values.get("rename", []), part))
     if check:
-        with _blame(str(path)):
+        with blame(str(path)):
             _check_file(file)
     return file
 
 
 @contextmanager
-def _blame(place: str) -> Iterator[None]:
+def blame(place: str) -> Iterator[None]:
     try:
         yield
     except UsageError as error:
         raise UsageError(f"{place}: {error}") from None
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from codemods.authoring.reference import reference_pages
-from codemods.authoring.testing import check_rules, needs_example
+from codemods.authoring.testing import check_rules
 from codemods.rulebook.loading import load_rules, pack_names, read_rules
 
 
@@ -11,12 +11,6 @@ from codemods.rulebook.loading import load_rules, pack_names, read_rules
 def test_the_examples_of_a_pack_pass(name):
     file = read_rules(load_rules(name).path)
     assert check_rules(file, file.all_rules()).failures == []
-
-
-@pytest.mark.parametrize("name", pack_names())
-def test_every_rewrite_has_an_example(name):
-    rules = filter(needs_example, load_rules(name).rules)
-    assert [rule.id for rule in rules if not any(example.after for example in rule.examples)] == []
 
 
 def test_the_rule_reference_is_current():

@@ -53,7 +53,7 @@ def test_examples_and_moves_run_on_the_real_library(rules):
         "examples passed: 2",
         "equal values: 1",
         "same object: 1",
-        "another object: 1",
+        "gaps: 1",
     ):
         assert count in result.output
 
@@ -71,7 +71,7 @@ def test_a_wrong_rule_fails_only_on_the_real_library(rules):
         ('after = "operator.pow(a, 3)"', 'after = "operator.pow(3, a)"', "gives operator.pow(a, 3)"),
         ('unchanged = "math.exp(a)"', 'unchanged = "math.pow(a, 2)"', "gives operator.pow(a, 2)"),
         ('unchanged = "math.exp(a)"', 'held = "math.exp(a)"', "is not matched by this rule"),
-        ("statistics.mean", "statistics.nothing", "has no attribute 'nothing'"),
+        ("statistics.mean", "statistics.nothing", "the new version lacks this name"),
         ('a = "2.0"', "a = \"'text'\"", "the old code raises TypeError"),
     ],
 )

@@ -1,6 +1,7 @@
 """How each library makes a tensor from a NumPy array, evaluates code, and gives its results back."""
 
 import importlib
+import sys
 from typing import Any
 
 
@@ -166,10 +167,12 @@ class Paddle(PaddleGraph):
 
 def backend_for(name: str) -> Eager:
     library = importlib.import_module(name) if name else None
-    before_two = str(getattr(library, "__version__", "")).startswith(("0.", "1."))
+    engine = sys.modules.get("tensorflow") if name == "keras" else library
+    before_two = str(getattr(engine, "__version__", "")).startswith(("0.", "1."))
     backends = {
+        "functorch": Torch,
         "jax": Jax,
-        "keras": Keras,
+        "keras": TensorFlowGraph if before_two else Keras,
         "paddle": PaddleGraph if before_two else Paddle,
         "tensorflow": TensorFlowGraph if before_two else TensorFlow,
         "torch": Torch,

@@ -60,14 +60,14 @@ class _Computation:
         arrays = iter(self.arrays)
         scope = {"__name__": "example"}
         for name in self.case["names"]:
-            _reach(name, scope)
+            reach(name, scope)
         for name, value in self.case["inputs"]:
             scope[name] = self._build(value, lambda _: tensor(next(arrays).copy()))
         exec(self.case["statements"], scope)
         return eval(self.case["result"], scope)
 
 
-def _reach(name: str, scope: "dict[str, Any]") -> None:
+def reach(name: str, scope: "dict[str, Any]") -> None:
     """Import what a dotted name needs. If that fails, the code itself raises the error."""
     parts = name.split(".")
     with contextlib.suppress(ImportError):
