@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from codemods.authoring.examples import Program, example_program, migrate_example
 from codemods.authoring.extras import Extra
@@ -13,7 +14,6 @@ from codemods.pipeline.program import migrate_program
 from codemods.pipeline.results import ProgramFinding, ProgramResult
 from codemods.rulebook.rules import Example, Replacement, Rule, RuleFile, api_of, is_method
 from codemods.syntax.nodes import is_under
-from codemods.verdicts import Verdict
 
 # A kind of part (name, replacement or keyword), and its text.
 Part = tuple[str, str]
@@ -59,10 +59,8 @@ def with_rule(file: RuleFile, rule: Rule) -> RuleFile:
     return replace(file, rules=tuple(rule if each.id == rule.id else each for each in file.rules))
 
 
-def _slot_part(slot: Slot) -> Part:
-    field, replacement = slot
-    conditions = (field and f"for {field}", replacement.when and f"when {replacement.when}")
-    return "replacement", " ".join(filter(None, (replacement.text, *conditions)))
+def part_of(replacement: Replacement) -> Part:
+    return "replacement", replacement.text + (f" when {replacement.when}" if replacement.when else "")
 
 
 def parts_of(rule: Rule) -> list[Part]:
@@ -70,7 +68,7 @@ def parts_of(rule: Rule) -> list[Part]:
     if not (keywords or slots_of(rule)):
         return []
     names = [("name", api_of(old) or old) for old in rule.old]
-    return list(dict.fromkeys([*names, *map(_slot_part, slots_of(rule)), *keywords]))
+    return list(dict.fromkeys([*names, *(part_of(each) for _, each in slots_of(rule)), *keywords]))
 
 
 class Planner:
@@ -84,18 +82,19 @@ class Planner:
         self.passed = 0
 
     def cases(self) -> list[Case]:
-        """The examples, then what they give for the other replacements and names.
+        """The examples, then what they give for the replacements and names that they leave out.
 
-        Unless `thorough`, the search stops at one case for each part.
+        Unless `thorough`, the search stops at one case for each of those.
         """
-        cases = list(self._written())
-        if len(slots := slots_of(self._rule)) > 1:
-            cases += [each for slot in slots for each in self._alone(slot, cases, slots[0])]
-        done = {part for case in cases for part in case.parts}
-        for old in self._rule.old:
-            if ("name", name := api_of(old) or old) not in done and api_of(old):
-                cases += self._borrowed(name, is_method(old) or self._rule.attribute, cases)
-        return cases
+        written = list(self._written())
+        done = {part for case in written for part in case.parts}
+        searches = [
+            self._alone(*slot, written) for slot in slots_of(self._rule) if part_of(slot[1]) not in done
+        ]
+        for old, name in zip(self._rule.old, self._names, strict=True):
+            if ("name", name) not in done and api_of(old):
+                searches.append(self._borrowed(name, is_method(old) or self._rule.attribute, written))
+        return written + [case for each in searches for case in islice(each, None if self._thorough else 1)]
 
     def _written(self) -> Iterator[Case]:
         for example in self._rule.examples:
@@ -115,49 +114,28 @@ class Planner:
                 said = "; ".join(each.judgement.reason if each.judgement else each.message for each in uses)
                 self.faults.append((extra.example, f"is not rewritten ({said or 'no finding'})"))
 
-    def _alone(self, slot: Slot, written: list[Case], first: Slot) -> Iterator[Case]:
-        """What one replacement makes of the examples when it is the only one.
-
-        Without a proof, a later replacement may rely on an earlier one's having been passed over. So it
-        is judged where it wins, if it wins anywhere.
-        """
-        file, losers = with_rule(self._file, cut_down(self._rule, *slot)), []
-        has_won = False
-        for case in written if slot is first else written[::-1]:
+    def _alone(self, field: str | None, replacement: Replacement, written: list[Case]) -> Iterator[Case]:
+        """What a replacement that never wins makes of the examples when it is the only one."""
+        file = with_rule(self._file, cut_down(self._rule, field, replacement))
+        for case in written:
             result = self._migrate(file, case.example)
             findings = self._findings(result, case.program) if result else []
-            if not (result and findings and all(each.edits for each in findings)):
-                continue
-            alone = replace(case, migrated=result.text, parts=frozenset([_slot_part(slot)]))
-            has_won |= result.text == case.migrated
-            is_proved = all(e.judgement and e.judgement.verdict is Verdict.EQUIVALENT for e in findings)
-            if result.text == case.migrated or is_proved:
-                yield alone
-                if not self._thorough:
-                    return
-            else:
-                losers.append(alone)
-        yield from () if has_won else losers
+            if result and findings and all(each.edits for each in findings):
+                yield replace(case, migrated=result.text, parts=frozenset([part_of(replacement)]))
 
-    def _borrowed(self, name: str, is_member: bool, cases: list[Case]) -> list[Case]:
+    def _borrowed(self, name: str, is_member: bool, written: list[Case]) -> Iterator[Case]:
         """The examples, with this name in place of the one that they were written for."""
-        found: dict[str, Case] = {}
-        for case in cases:
-            if case.is_borrowed or not case.names:
-                continue
+        seen = set()
+        for case in (case for case in written if case.names):
             last = re.escape(case.names[0].rpartition(".")[2])
             pattern, new = rf"(?<![\w.)\]])[\w.]+\.{last}\b", name
             if is_member:
                 pattern, new = rf"(?<=\.){last}\b", name.rpartition(".")[2]
             example = replace(case.example, before=re.sub(pattern, new, case.example.before), after=None)
-            if example.before not in found and (result := self._migrate(self._file, example)):
-                borrowed = self._case(example, result)
-                if ("name", name) in borrowed.parts:
-                    parts = frozenset([("name", name)])
-                    found[example.before] = replace(borrowed, names=(name,), parts=parts, is_borrowed=True)
-                    if not self._thorough:
-                        break
-        return list(found.values())
+            if example not in seen and (result := self._migrate(self._file, example)):
+                seen.add(example)
+                if ("name", name) in (borrowed := self._case(example, result)).parts:
+                    yield replace(borrowed, names=(name,), is_borrowed=True)
 
     @property
     def _id(self) -> str:
@@ -176,20 +154,13 @@ class Planner:
     def _case(self, example: Example, result: ProgramResult) -> Case:
         program = example_program(self._file, self._rule, example)
         written = [each for each in self._findings(result, program) if each.edits]
-        own = [each.api for each in written if not self._is_fallback(each)]
-        parts = {("name", name) for name in self._names if any(is_under(api, name) for api in own)}
-        if own and len(slots := slots_of(self._rule)) == 1:
-            parts.add(_slot_part(slots[0]))
+        own = [each for each in written if each.sources]
+        parts = {("name", name) for name in self._names if any(is_under(each.api, name) for each in own)}
+        parts.update(part_of(source) for each in own for source in each.sources)
         before, after = _keywords(program.text), _keywords(result.text)
         parts.update(("keyword", word) for word in before if own and after.count(word) < before.count(word))
         names = tuple(dict.fromkeys(each.api for each in written))
         return Case(self._rule, example, program, result.text, names, frozenset(parts))
-
-    def _is_fallback(self, finding: ProgramFinding) -> bool:
-        """Whether the file's fallback was written, and so nothing of the rule itself."""
-        if not self._file.fallback or any(self._file.fallback in each.text for each in self._rule.new):
-            return False
-        return f".{self._file.fallback.partition('.')[2]}." in (finding.replacement or "")
 
 
 def _overlap(first: str, second: str) -> bool:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import product
 from pathlib import Path
+from string import Template
 
 from codemods.errors import UsageError
 from codemods.rulebook.loading import blame, read_toml
@@ -11,7 +13,7 @@ from codemods.rulebook.rules import Example, RuleFile
 from codemods.rulebook.tables import Table
 
 _FILE_KEYS = ("setup", "example", "versions", "unavailable")
-_EXAMPLE_KEYS = ("names", "code", "inputs", "setup", "was")
+_EXAMPLE_KEYS = ("names", "code", "vary", "inputs", "setup", "was")
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,9 +70,12 @@ def _examples(table: Table, head: Table, file: RuleFile) -> Iterator[Extra]:
     setup = "".join(text.rstrip("\n") + "\n" for text in (head.text("setup"), table.text("setup")) if text)
     if not table.texts("names"):
         raise UsageError(f"example {code!r}: `names` is missing")
-    for name in table.texts("names"):
+    varied = Table(table.mapping("vary"), tuple(table.mapping("vary")), "`vary`")
+    for name, *choices in product(table.texts("names"), *map(varied.texts, varied.values)):
         parts = name.split(".")
         if file.names.isdisjoint(".".join(parts[:length]) for length in range(1, len(parts) + 1)):
             raise UsageError(f"example {code!r}: no rule or move is about {name}")
-        before = code.replace("$name", name).replace("$last", parts[-1])
-        yield Extra(name, Example(before, setup=setup, inputs=table.pairs("inputs")), was)
+        words = dict(zip(varied.values, choices, strict=True), name=name, last=parts[-1])
+        before, its_setup = (Template(text).safe_substitute(words) for text in (code, setup))
+        example = Example(before, setup=its_setup, inputs=table.pairs("inputs"))
+        yield Extra(name, example, was and Template(was).safe_substitute(words))

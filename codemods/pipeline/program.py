@@ -125,6 +125,7 @@ def _finding(change: Change) -> ProgramFinding:
         change.outcome.judgement,
         change.edits,
         offer.rule.link,
+        change.outcome.candidate.sources if change.outcome.candidate else (),
     )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from codemods.findings import Edit
+from codemods.rulebook.rules import Replacement
 from codemods.verdicts import Judgement
 
 
@@ -11,6 +12,7 @@ class ProgramFinding:
     """A `Finding` whose place and edits are offsets into the program's text.
 
     Findings that can only be written together share one `edits` tuple, the same object.
+    `sources` are the rule's replacements that the rewrite was made from; a fallback has none.
     """
 
     start: int
@@ -22,6 +24,7 @@ class ProgramFinding:
     judgement: Judgement | None = None
     edits: tuple[Edit, ...] = ()
     link: str | None = None
+    sources: tuple[Replacement, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,6 +27,7 @@ class Candidate:
 
     `rename` is set where only the name at the head of the site changes. `keep` is the one target that remains
     of an unpacking, and `then` pairs targets with the values that they get in statements after it.
+    `sources` are the rule's replacements that it was made from.
     """
 
     node: ast.AST
@@ -36,6 +37,7 @@ class Candidate:
     rename: str | None = None
     keep: ast.expr | None = None
     then: tuple[tuple[ast.Name, ast.expr], ...] = ()
+    sources: tuple[Replacement, ...] = ()
 
 
 class Proposer:
@@ -69,7 +71,8 @@ class Proposer:
             implied = [Replacement("self.$name" if site.receiver else self._offer.matched)]
             for replacement in rule.new or (implied if rule.keywords or rule.drop else []):
                 for candidate in self._whole(replacement):
-                    yield from self._with_use(candidate, replacement, use)
+                    for each in self._with_use(candidate, replacement, use):
+                        yield replace(each, sources=(replacement,))
             if use and len(use.indices) > 1:
                 yield from self._for_all_fields(use)
             if rule.results and not rule.new and not use:
@@ -237,22 +240,23 @@ class Proposer:
             for whole in self._whole(replacement):
                 claims = ((use.field(self._old, index), whole.new),)
                 if not use.targets:
-                    yield Candidate(use.node, whole.new, claims, whole.since)
+                    yield Candidate(use.node, whole.new, claims, whole.since, sources=(replacement,))
                 elif use.can_narrow:
-                    yield replace(whole, claims=claims, keep=use.targets[index])
+                    yield replace(whole, claims=claims, keep=use.targets[index], sources=(replacement,))
 
     def _for_all_fields(self, use: ResultUse) -> Iterator[Candidate]:
         """`a, b = f(x)` as `a, b = g(x), h(x)`, with the last replacement of each field."""
-        results, values = dict(self._rule.results), []
+        results, last = dict(self._rule.results), []
         for field in self._rule.fields:
-            values += [
-                each.new for replacement in results.get(field, ()) for each in self._whole(replacement)
-            ][-1:]
+            last += [(each, whole.new) for each in results.get(field, ()) for whole in self._whole(each)][-1:]
+        sources, values = tuple(each for each, _ in last), [value for _, value in last]
         new = ast.Tuple(values, ast.Load())
         if len(values) == len(self._rule.fields) and not self._effects.objection(self._arguments(), new):
             since = [each.since for several in results.values() for each in several if each.since]
             claims = tuple((use.field(self._old, index), values[index]) for index in use.indices)
-            yield Candidate(self._site.node, new, claims, max(since, key=release, default=None))
+            yield Candidate(
+                self._site.node, new, claims, max(since, key=release, default=None), sources=sources
+            )
         else:
             self._obstacles.append("several fields of the result are used, and no replacement gives them all")
 
