@@ -8,6 +8,7 @@ from typing import Any
 
 from codemods.matching.arguments import Bound
 from codemods.matching.origins import ends_with, stems_from
+from codemods.matching.placeholders import Placeholders
 from codemods.matching.uses import result_is
 from codemods.rulebook.patterns import RESULT_PREDICATES, parse_expression
 from codemods.syntax.nodes import dotted, is_from_source, is_under
@@ -89,6 +90,7 @@ class Conditions:
     is_tensor: Callable[[ast.expr], bool | None]
     result: ast.expr | None = None
     file_uses: Callable[[str], bool | None] = lambda name: None
+    exports: Callable[[str], bool] = lambda name: True
 
     def holds(self, text: str) -> bool | None:
         return self.truth(parse_expression(text))
@@ -103,6 +105,8 @@ class Conditions:
                 return negated(self.truth(operand))
             case ast.Compare(left, ops, rights):
                 return every(map(self._compare, [left, *rights], ops, rights))
+            case ast.Call(ast.Name("surely"), [condition]):
+                return bool(self.truth(condition))
             case ast.Call(ast.Name("file_uses"), [dotted_name]):
                 return self.file_uses(ast.unparse(dotted_name))
             case ast.Call(ast.Name("made_by"), [ast.Name(name), module]):
@@ -181,6 +185,10 @@ class Conditions:
             return name in self.bound.by_keyword
         if function == "literal":
             return argument is not None and literal_value(argument) is not UNKNOWN
+        if function == "is_concrete":
+            return name not in self.bound.passed or Placeholders(self.scopes, self.exports).is_concrete(
+                self.bound.passed[name]
+            )
         if function != "is_tensor" and function not in _KINDS:
             return None
         if argument is None:

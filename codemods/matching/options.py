@@ -12,12 +12,15 @@ class Project:
     `origin` follows re-exports: it maps an imported dotted name (a relative one keeps its leading dots)
     such as `.backend.K.mean` to `keras.backend.mean`, and gives any other name back. `defines` says whether a
     class of the project has a method or attribute of this name. `exports` says whether other modules may
-    import this top-level name from the program.
+    import this top-level name from the program. `floor` is the oldest version of a library that the project
+    declares, and `names` are the names in it that the project's files spell, each with one such file.
     """
 
     origin: Callable[[str], str] = lambda name: name
     defines: Callable[[str], bool] = lambda name: False
     exports: Callable[[str], bool] = lambda name: False
+    floor: Callable[[str], str | None] = lambda library: None
+    names: Callable[[str], Mapping[str, str]] = lambda library: {}
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,13 +23,13 @@ def stems_from(node: ast.expr, maker: str, scopes: Scopes) -> bool:
                 pending += [*arguments, *keywords]
             case ast.Name() if is_from_source(each):
                 for binding in scopes.bindings(each):
-                    pending += _given(binding, scopes)
+                    pending += given(binding, scopes)
             case _:
                 pending += ast.iter_child_nodes(each)
     return False
 
 
-def _given(binding: Binding, scopes: Scopes) -> Iterator[ast.expr]:
+def given(binding: Binding, scopes: Scopes) -> Iterator[ast.expr]:
     """The expressions from which a binding takes its value."""
     match binding.node, binding.scope.node:
         case ast.arg() as parameter, ast.FunctionDef(name, signature):

@@ -6,6 +6,7 @@ from functools import cached_property
 from inspect import Parameter, Signature
 from typing import TYPE_CHECKING
 
+from codemods.matching.ages import sign_in_project
 from codemods.matching.arguments import Bound, bind, call_shape
 from codemods.matching.catalog import Entry, Offer, Stage, lack_in
 from codemods.matching.conditions import Conditions
@@ -114,6 +115,7 @@ class Matcher:
             lambda node: self.is_tensor(site.offer.stage, node),
             site.node if site.place is site.node and isinstance(site.node, ast.expr) else None,
             self.program.mentions,
+            self.options.project.exports,
         )
 
     def select(
@@ -206,7 +208,7 @@ class Matcher:
         if rule.changed is Change.ALWAYS and self._is_unchanged(site):
             return False
         if not is_built and (sign := self._first._sign_of_migration(offer.stage)):
-            site.hold = f"this is valid in both versions, and the file seems migrated already: it uses {sign}"
+            site.hold = f"this is valid in both versions, and the file seems migrated already: {sign}"
         return True
 
     def _at(self, offer: Offer, chain: list[ast.expr], parent: ast.AST | None, place: ast.AST | None) -> Site:
@@ -300,7 +302,7 @@ class Matcher:
         return judgement.verdict in (Verdict.DIFFERENT, Verdict.SAME_SHAPES)
 
     def _sign_of_migration(self, stage: Stage) -> str | None:
-        """A name or call in the program that only the new version has."""
+        """A name or call in the program that only the new version has, or else a sign around it."""
         if stage not in self._migrated:
             self._migrated[stage] = None
             program = self.program
@@ -316,8 +318,10 @@ class Matcher:
                 )
                 is_sign = is_sign or (call is not node and self._is_surely_new(stage, written, call))
                 if is_sign and self.guards.of(node, written) is Guard.NONE:
-                    self._migrated[stage] = f"{written} as on line {node.lineno}"
+                    self._migrated[stage] = f"it uses {written} as on line {node.lineno}"
                     break
+            else:
+                self._migrated[stage] = sign_in_project(program, stage)
         return self._migrated[stage]
 
     def _is_surely_new(self, stage: Stage, name: str, call: ast.AST) -> bool:

@@ -8,12 +8,15 @@ from codemods.syntax.scopes import Scope, Scopes
 
 _WRITERS = re.compile(r"update|assign|set_|scatter|gradient|watch|[Vv]ariable|_$")
 _PLAIN_ATTRIBUTES = frozenset({"shape", "dtype", "ndim", "T"})
+_SEQUENCE_READERS = frozenset(f"builtins.{name}" for name in ("enumerate", "len", "list", "tuple", "zip"))
 _FURTHEST = 4
 
 
 def result_is(question: str, node: ast.expr, scopes: Scopes) -> bool | None:
     if question == "is_tested":
         return _is_tested(node, scopes, 0)
+    if question == "is_taken_apart":
+        return _is_taken_apart(node, scopes, 0)
     if not isinstance(call := node, ast.Call):
         return None
     match scopes.parent(call):
@@ -66,6 +69,21 @@ def _is_tested(node: ast.AST, scopes: Scopes, depth: int) -> bool:
         ):
             loads = loads_of(target.id, scopes.bindings(target)[0].scope, scopes)
             return any(_is_tested(load, scopes, depth + 1) for load in loads)
+    return False
+
+
+def _is_taken_apart(node: ast.AST, scopes: Scopes, depth: int) -> bool:
+    """Whether every use is one that `None` would not survive."""
+    match scopes.parent(node):
+        case ast.Subscript(whole) | ast.Starred(whole) | ast.For(iter=whole) | ast.comprehension(iter=whole):
+            return whole is node
+        case ast.Assign([ast.Tuple() | ast.List()]) | ast.BinOp(op=ast.Add()):
+            return True
+        case ast.Call(function):
+            return scopes.qualified(function) in _SEQUENCE_READERS
+        case ast.Assign([ast.Name() as target]) if depth < _FURTHEST:
+            loads = list(loads_of(target.id, scopes.bindings(target)[0].scope, scopes))
+            return bool(loads) and all(_is_taken_apart(load, scopes, depth + 1) for load in loads)
     return False
 
 

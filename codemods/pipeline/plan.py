@@ -135,7 +135,9 @@ class Plan:
             unsafe=settings.unsafe_fixes,
             select=settings.select,
             ignore=settings.ignore,
-            project=project,
+            project=replace(
+                project, floor=lambda name: choose_target(name, self.declarations.pins(folder, name)).floor
+            ),
         )
 
     def _check_names(self) -> None:

@@ -43,6 +43,8 @@ class ProjectTree:
         self.own_roots = own_roots
         self._stars_entered: set[tuple[str, str]] = set()
         self._defined: dict[str, bool] = {}
+        self._remembered: dict[str, dict[str, bytes]] = {}
+        self._names = lru_cache(maxsize=None)(self._names_in)
         self._hop = lru_cache(maxsize=None)(self._hop_from)
         self._module = lru_cache(maxsize=None)(self._find_module)
         self._search_path = lru_cache(maxsize=None)(self._find_search_path)
@@ -54,7 +56,12 @@ class ProjectTree:
         """`follow` asks for re-exports."""
         path = os.path.abspath(path)
         origin = partial(self.origin if follow else self._absolute, os.path.dirname(path))
-        return Project(lru_cache(None)(origin), self.defines, partial(self.exports, path))
+        return Project(lru_cache(None)(origin), self.defines, partial(self.exports, path), names=self._names)
+
+    def remember(self, library: str) -> None:
+        """Keep the files that mention a library as they are now, before the run writes to any."""
+        texts = ((path, _read(path)) for path in sorted(self._files))
+        self._remembered[library] = {path: data for path, data in texts if library.encode() in data}
 
     def origin(self, folder: str, name: str) -> str:
         """The library's own name for what a file in `folder` reaches through the project's modules."""
@@ -79,8 +86,7 @@ class ProjectTree:
                 chains = re.findall(rb"(?<![\w.])[A-Za-z_]\w*(?:\.\w+)*", data)
                 names.update(name[:-1] + chain.decode() for chain in chains)
             else:
-                chains = re.findall(re.escape(variable) + rb"((?:\.\w+)+)", data)
-                names.update([name], (name + chain.decode() for chain in chains))
+                names.update(_spelled(name, variable, data))
         return {self.origin(folder, name).partition(".")[0] for name in names}.intersection(self.roots)
 
     def defines(self, name: str) -> bool:
@@ -96,6 +102,14 @@ class ProjectTree:
         if os.path.basename(path).startswith("__init__."):
             return True
         return bool(self._taken(path)) if name == "*" else name.encode() in self._taken(path)
+
+    def _names_in(self, library: str) -> dict[str, str]:
+        names: dict[str, str] = {}
+        for path, data in self._remembered.get(library, {}).items():
+            for name, variable in _imports(data):
+                if name.partition(".")[0] == library:
+                    names |= dict.fromkeys(_spelled(name, variable, data), os.path.relpath(path))
+        return names
 
     def _absolute(self, folder: str, name: str) -> str:
         """A relative name in full, if that leads into a package that the rules are about."""
@@ -237,6 +251,12 @@ def _imports(data: bytes) -> Iterator[_Import]:
         module = source[1].decode(errors="replace") if source else ""
         for name, variable in imported_names(found[1]):
             yield _Import(module + "." * (bool(module) and not module.endswith(".")) + name, variable)
+
+
+def _spelled(name: str, variable: bytes, data: bytes) -> list[str]:
+    """An imported name, and those under it that a text reads from its variable."""
+    chains = dict.fromkeys(re.findall(re.escape(variable) + rb"((?:\.\w+)+)", data))
+    return [name, *(name + chain.decode() for chain in chains)]
 
 
 def _passed_on(path: str) -> tuple[frozenset[bytes], list[str], frozenset[bytes]]:

@@ -35,7 +35,7 @@ _MAIN_KEYS = (
         "imports",
         "private",
     ),
-    *("migrated", *_PART_KEYS),
+    *("migrated", "favoured", *_PART_KEYS),
 )
 _IMPORT = re.compile(r"(import [\w.]+|from [\w.]+ import \w+)( as \w+)?")
 
@@ -124,6 +124,7 @@ def _header(table: Table, path: Path) -> RuleFile:
         imports=table.texts("imports"),
         private=table.texts("private"),
         migrated=table.texts("migrated"),
+        favoured=table.texts("favoured"),
         usage_notes=tuple(UsageNote(note.required("text"), note.texts("uses")) for note in notes),
     )
 

@@ -11,7 +11,7 @@ from codemods.errors import UsageError
 from codemods.rulebook.rules import Replacement, Rule, api_of, is_method
 from codemods.syntax.nodes import dotted
 
-RESULT_PREDICATES = frozenset({"only_read", "is_stored", "is_discarded", "is_tested"})
+RESULT_PREDICATES = frozenset({"only_read", "is_stored", "is_discarded", "is_tested", "is_taken_apart"})
 ORIGIN_PREDICATES = frozenset({"made_by", "stems_from", "ends_with"})
 PREDICATES = (
     RESULT_PREDICATES
@@ -27,9 +27,11 @@ PREDICATES = (
             "is_string",
             "is_list",
             "is_tensor",
+            "is_concrete",
             "is_iterator",
             "is_generator",
             "file_uses",
+            "surely",
         }
     )
 )
@@ -189,7 +191,7 @@ def _check_template(template: ast.expr, text: str, parameters: Collection[str]) 
 
 def _check_helper_call(call: ast.Call, text: str, parameters: Collection[str]) -> None:
     match call:
-        case ast.Call(ast.Name("always"), [_], []):
+        case ast.Call(ast.Name("always" | "surely"), [_], []):
             return
         case ast.Call(ast.Name(function), [ast.Name(name), origin], []) if (
             function in ORIGIN_PREDICATES and name in parameters and dotted(origin)

@@ -125,6 +125,7 @@ class RuleFile:
     imports: tuple[str, ...] = ()
     private: tuple[str, ...] = ()
     migrated: tuple[str, ...] = ()
+    favoured: tuple[str, ...] = ()
     usage_notes: tuple[UsageNote, ...] = ()
 
     @cached_property

@@ -125,3 +125,22 @@ def test_ends_with(code, expected):
 )
 def test_is_tested(code, expected):
     assert ask(code, "is_tested()") is expected
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("m.f(1)[0]", True),
+        ("rows, columns = m.f(1)", True),
+        ("s = m.f(1); len(s); s[1:]; g(*s)", True),
+        ("s = m.f(1); s[0]; g(s)", False),
+        ("table[m.f(1)]", False),
+        ("self.shape = m.f(1)", False),
+    ],
+)
+def test_is_taken_apart(code, expected):
+    assert ask(code, "is_taken_apart()") is expected
+
+
+def test_surely_is_never_unknown():
+    assert [ask(code, "surely(is_list(a))") for code in ("m.f([x])", "m.f(x)")] == [True, False]

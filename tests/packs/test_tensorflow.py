@@ -1,5 +1,7 @@
 import pytest
+from click.testing import CliRunner
 
+from codemods.commands import main
 from codemods.libraries.snapshots import load_snapshot
 from codemods.matching.options import Options
 from codemods.pipeline.program import migrate_program
@@ -78,3 +80,31 @@ def test_the_runtime_stack_is_not_pack(new, verdict):
     (finding,) = run(file, "import tensorflow as tf\ndef f(a, b): return tf.pack([a, b])\n").findings
     assert finding.judgement.verdict is verdict
     assert verdict is Verdict.EQUIVALENT or finding.judgement.witness.new == "string[2]"
+
+
+DROPOUT = "import tensorflow as tf\ndef block(x, p):\n    return tf.nn.dropout(x, p)\n"
+GRAPH = "import tensorflow as tf\nx = tf.placeholder(tf.float32)\n"
+TAPE = "from tensorflow import GradientTape\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "is_old"),
+    [
+        ({}, True),
+        ({"requirements.txt": "tensorflow==1.15"}, True),
+        ({"requirements.txt": "tensorflow>=2.4"}, False),
+        ({"requirements.txt": "tensorflow>=2.4", "model.py": DROPOUT + "tf.Session()\n"}, True),
+        ({"train.py": GRAPH}, True),
+        ({"train.py": GRAPH * 99, "util.py": TAPE}, True),
+        ({"train.py": TAPE}, False),
+        ({"train.py": "import tensorflow as tf\ntf.data.AUTOTUNE\n", "util.py": GRAPH}, False),
+        ({"train.py": "import tensorflow.compat.v1 as tf\n"}, False),
+        ({"model.py": DROPOUT + "block = tf.function(block)\n"}, False),
+    ],
+)
+def test_a_dropout_is_inverted_only_in_code_that_may_be_taken_for_old(files, is_old, tmp_path):
+    for name, text in {"model.py": DROPOUT, **files}.items():
+        (tmp_path / name).write_text(text)
+    result = CliRunner().invoke(main, ["migrate", "tensorflow-2", "--jobs", "1", str(tmp_path)])
+    assert ("rate=1 - p" in (tmp_path / "model.py").read_text()) is is_old
+    assert ("seems migrated" in " ".join(result.output.split())) is not is_old
