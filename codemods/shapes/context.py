@@ -112,6 +112,7 @@ class InferenceContext:
         self.roles: dict[Term, frozenset[str]] = {}  # how each unknown has been used
         self.guessing = False  # a search for valid inputs takes sizes that broadcast to be equal
         self.built: list[Any] = []  # the tensors made so far, to show how far failing code got
+        self.arguments: set[Term] = set()  # the parameters of a function that is compared as a whole
         self.witnessing = False  # the inputs are a witness's, so their values may be chosen
         self._lessons: dict[Term, tuple[Callable[[], object], ...]] = {}
         self._draws: dict[Term, int] = {}

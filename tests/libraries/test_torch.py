@@ -8,6 +8,7 @@ from codemods.libraries.snapshots import load_snapshot
 from codemods.verifying.functions import verify_modules
 
 HEAD = "import torch\nimport torch.nn as nn\nimport torch.nn.functional as F\n"
+HEAD += "from torch.autograd import Variable\n"
 
 
 def verdict(old, new=None):
@@ -36,7 +37,14 @@ GRAM = "g = x.double().mm(x.double().t()) + torch.eye(x.size(0)); "
         ("torch.rfft(x, 1)", "torch.view_as_real(torch.fft.rfft(x))"),
         ("torch.rfft(x.float(), 1).pow(2).sum(-1)", "torch.fft.rfft(x.float()).abs().pow(2)"),
         ("torch.norm(x, p=2)", "torch.linalg.vector_norm(x)"),
-        ("x // 2", "torch.div(x, 2, rounding_mode='trunc')"),
+        ("x.long() // 2", "torch.div(x.long(), 2, rounding_mode='trunc')"),
+        ("x // y", "x.div(y, rounding_mode=None if torch.result_type(x, y).is_complex else 'trunc')"),
+        ("x.var(), x.norm(dim=y), x.float().std(y), x.float().norm(1)", None),
+        ("Variable(x)", "x"),
+        ("Variable(x * y)", "(x * y).detach()"),
+        ("Variable(x, requires_grad=True)", "x.detach().requires_grad_()"),
+        ("Variable(torch.ones(3), requires_grad=True)", "torch.ones(3, requires_grad=True)"),
+        ("x.data", "x.detach()"),
         ("x.view(-1).argmax() // 3", None),
         ("torch.range(1, x.size(0)).long()", "torch.arange(1, x.size(0) + 1)"),
         ("F.softmax(x)", "F.softmax(x, dim=0 if x.dim() in (0, 1, 3) else 1)"),
@@ -72,6 +80,11 @@ def test_right_migrations_are_proved(old, new):
         ("x.transpose(0, 1).reshape(-1)", "x.transpose(0, 1).view(-1)"),
         ("F.mse_loss(x, y, reduce=False)", "F.mse_loss(x, y)"),
         ("F.pairwise_distance(x, y)", None),
+        ("x // 2", "torch.div(x, 2, rounding_mode='trunc')"),
+        ("x.var(0)", None),
+        ("torch.std(x, 1)", None),
+        ("x.norm(1)", None),
+        ("torch.linalg.norm(x, 1)", None),
     ],
 )
 def test_visible_faults_are_refuted(old, new):
@@ -83,7 +96,12 @@ def test_visible_faults_are_refuted(old, new):
     [
         ("torch.symeig(x)[0]", "torch.linalg.eigvalsh(x)"),
         ("torch.svd(x)[2]", "torch.linalg.svd(x, full_matrices=False)[2].mH"),
-        ("x // 2", None),
+        ("x.long() // 2", None),
+        ("x.detach()", "x"),
+        ("Variable(x * y)", "x * y"),
+        ("Variable(x, requires_grad=True)", "x.detach()"),
+        ("x.requires_grad_(); y", "y"),
+        ("torch.no_grad()", "torch.enable_grad()"),
         ("x.reshape(-1)", "x.view(-1)"),
         ("x.contiguous().view(-1)", "x.view(-1)"),
         ("x.relu().reshape(-1)", "x.relu().view(-1)"),
@@ -101,9 +119,6 @@ def test_other_values_are_not_proved(old, new):
     assert verdict(old, new) in ("same-shapes", "undecided")
 
 
-COMPLEX = "x.to(torch.complex64)"
-
-
 @pytest.mark.parametrize(
     ("code", "changed", "kept"),
     [
@@ -118,19 +133,11 @@ COMPLEX = "x.to(torch.complex64)"
         ("F.kl_div(x, {})", ["y", "y.softmax(1) - 1"], ["y.softmax(-1)", "y, log_target=True"]),
         ("nn.KLDivLoss()(x, {})", ["y"], ["y.exp()"]),
         ("nn.KLDivLoss({})", [""], ["log_target=True"]),
-        ("{}.var(0)", [COMPLEX], ["x.float()"]),
-        ("torch.std({}, y)", [COMPLEX], ["x.float()"]),
-        ("{}.norm(1)", [COMPLEX], ["x.float()"]),
-        ("torch.linalg.norm({}, 1)", [COMPLEX], ["x.float()"]),
     ],
 )
 def test_unchanged_code_is_proved_only_where_the_versions_agree(code, changed, kept):
     assert {verdict(code.format(part)) for part in changed} <= {"same-shapes", "undecided"}
     assert {verdict(code.format(part)) for part in kept} == {"equivalent"}
-
-
-def test_a_complex_quotient_was_not_truncated():
-    assert verdict(f"{COMPLEX} // 2", f"torch.div({COMPLEX}, 2, rounding_mode='trunc')") == "undecided"
 
 
 @pytest.mark.parametrize(

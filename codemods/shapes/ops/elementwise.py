@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import reduce
 
 from codemods.shapes import handles
-from codemods.shapes.context import current, derive, narrow, options, unify
+from codemods.shapes.context import Choice, current, derive, narrow, options, resolved, truth, unify
 from codemods.shapes.dimensions import DimensionHandle
 from codemods.shapes.dtypes import (
     BOOL,
@@ -20,12 +20,14 @@ from codemods.shapes.dtypes import (
     holds,
     real_part,
 )
-from codemods.shapes.graph import build, copy
+from codemods.shapes.graph import build, copy, view
 from codemods.shapes.handles import ShapeHandle
 from codemods.shapes.ops.creation import constant
+from codemods.shapes.terms import term
 from codemods.shapes.values import Scalar, Tensor, Value
 
 _COMMUTATIVE = frozenset({"Maximum", "Minimum", "Equal", "And", "Or", "Xor", "Hypot"})
+_UNTRACKED = ("StopGradient", "Const", "Range", "Linspace", "Eye", "Random")
 _MOST_OPERANDS = 12  # repeated squaring would otherwise double a product each time
 _FOLDED: dict[str, Callable[[float], float]] = {"Sqrt": math.sqrt, "Log": math.log, "Exp": math.exp}
 
@@ -242,3 +244,23 @@ def where(condition: Tensor, a: Tensor, b: Tensor) -> Tensor:
         return where(condition.inputs[0], b, a)
     shape = handles.broadcast(a.shape, b.shape, condition.shape)
     return build("Where", [a, b, condition], same_dtype(a, b), shape)
+
+
+def may_be_tracked(x: Tensor, depth: int = 6) -> bool:
+    """Whether a gradient could flow back from the tensor."""
+    if x.term.op == "written":
+        return True
+    if x.op.startswith(_UNTRACKED) or options(x.dtype).isdisjoint(INEXACT):
+        return False
+    if x.op == "Tracked" or not x.inputs or not depth:
+        return resolved(is_tracked(x)) is not False
+    return any(may_be_tracked(part, depth - 1) for part in x.inputs)
+
+
+def is_tracked(x: Tensor) -> Choice[bool]:
+    return truth(term("is tracked", x.term))
+
+
+def stop_gradient(x: Tensor) -> Tensor:
+    """The same values and memory, through which no gradient flows."""
+    return view(unary("StopGradient", x), x) if may_be_tracked(x) else replace(x)

@@ -139,10 +139,22 @@ def _call_tensor_method(
     if model and not is_spread:
         with suppress(Unmodelled):
             result = _call_model(run, model, operands, keywords)
+            if member.name == "requires_grad_":
+                return _with_tracking(run, member.receiver, result)
             is_written = _is_in_place(run, member) and term_of(result) is not run.identify(member.receiver)
             return write_into(run, member.receiver, result) if is_written else result
     result = unmodelled_member(run, member.name, [*operands, dict(keywords)])
     _may_reshape(run, member)
+    return result
+
+
+def _with_tracking(run: Machine, receiver: Value, result: Value) -> Value:
+    """The flag belongs to the object, not to its memory, so only those who hold that object see it change."""
+    is_new = isinstance(receiver, Tensor) and receiver.op != "Weight"
+    if not is_new or any(value is receiver for value in leaves(run.variables)):
+        run.effect("tracking", term_of(result))
+        for key in [key for key, value in run.variables.items() if value is receiver]:
+            run.write(key, result)
     return result
 
 

@@ -146,6 +146,8 @@ class Lifter(Machine):
             name = prefix + parameter.arg
             declared = self.parameters[name] = self._declared(node.args, parameter, name)
             value = self.inputs.get(name, declared)
+            if self.visits is None:
+                current().arguments.add(term("parameter", name))
             if isinstance(value, Tensor) and isinstance(declared, Tensor) and value is not declared:
                 with current().given():
                     handles.merge(declared.shape, value.shape)

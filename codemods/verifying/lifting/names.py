@@ -1,12 +1,14 @@
 """Reading and writing variables and attributes."""
 
 import ast
+import operator
 from collections.abc import Callable
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.shapes import handles
-from codemods.shapes.context import START, Choice, ShapeError, current
+from codemods.shapes.context import START, Choice, ShapeError, current, derive
 from codemods.shapes.dimensions import DimensionHandle
+from codemods.shapes.dtypes import COMPLEX, FLOATS, INTEGERS
 from codemods.shapes.handles import ShapeHandle
 from codemods.shapes.terms import term
 from codemods.shapes.values import (
@@ -35,6 +37,12 @@ from codemods.verifying.lifting.module import MODULE, FunctionNode
 from codemods.verifying.lifting.operators import is_tensor, unmodelled_member
 from codemods.verifying.lifting.python_library import CONSTANTS
 
+_DTYPE_TESTS = {
+    "is_complex": COMPLEX,
+    "is_floating": FLOATS,
+    "is_floating_point": FLOATS,
+    "is_integer": INTEGERS,
+}
 # A member that these have too says nothing about an unknown receiver.
 PYTHON_MEMBERS = frozenset(name for kind in (list, dict, str, int) for name in dir(kind))
 
@@ -144,6 +152,8 @@ def attribute(run: Machine, receiver: Value, name: str, called: bool = False) ->
             return run.caller.call(model, [receiver], {})
         case Choice() | DTypeName() if name == "base_dtype":
             return receiver
+        case Choice() | DTypeName() if name in _DTYPE_TESTS:
+            return derive(operator.contains, _DTYPE_TESTS[name], receiver)
         case tuple() | ShapeHandle() if name in ("ndims", "rank"):
             return len(receiver) if isinstance(receiver, tuple) else handles.rank_of(receiver)
         case Tensor() | Unknown() if is_member_of_tensor(run, receiver, name):

@@ -24,7 +24,7 @@ model("jax.lax.rsqrt")(function(lambda x: e.reciprocal(e.sqrt(x)), dtypes=INEXAC
 
 @model("jax.lax.stop_gradient")
 def stop_gradient(x: Tensor) -> Tensor:
-    return e.unary("StopGradient", x)
+    return e.stop_gradient(x)
 
 
 @model("jax.lax.tie_in")

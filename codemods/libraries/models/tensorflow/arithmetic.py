@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
 from codemods.libraries.models import common
 from codemods.libraries.models.tensorflow import V0, V1, V2, V15, in_math, model
 from codemods.libraries.models.tensorflow.operands import (
-    across_versions,
     is_python,
     led_by_first,
     led_by_tensor,
@@ -133,17 +133,17 @@ def true_divide(a: Tensor, b: Tensor) -> Tensor:
     return e.divide(e.cast(a, dtype), e.cast(b, dtype))
 
 
-@across_versions
+@shared()
 def _truncating_div(a: Tensor, b: Tensor) -> Tensor:
     return e.truncate_divide(a, b) if among(a.dtype, INTEGERS) else e.divide(a, b)
 
 
-@across_versions
+@shared()
 def _flooring_div(a: Tensor, b: Tensor) -> Tensor:
     return e.floor_divide(a, b) if among(a.dtype, INTEGERS) else e.divide(a, b)
 
 
-@across_versions
+@shared()
 def _early_floordiv(a: Tensor, b: Tensor) -> Tensor:
     return e.truncate_divide(a, b) if among(a.dtype, INTEGERS) else e.floor_divide(a, b)
 
@@ -308,6 +308,11 @@ def complex_(real: Tensor, imag: Tensor, name: Ignored = None) -> Tensor:
     return e.binary("Complex", real, imag, dtype=derive(with_imaginary_part, real.dtype))
 
 
-@model("identity stop_gradient")
+@model("stop_gradient")
+def stop_gradient(input: Tensor, name: Ignored = None) -> Tensor:
+    return e.stop_gradient(input)
+
+
+@model("identity")
 def identity(input: Tensor, name: Ignored = None) -> Tensor:
     return input

@@ -15,7 +15,6 @@ from codemods.libraries.models.torch.conventions import (
     result_type,
     scaled,
     stricter_before,
-    unless_known,
 )
 from codemods.libraries.parameters import Number, Operand, Text
 from codemods.shapes.context import ShapeError, among, current, derive, narrow, options, require
@@ -120,6 +119,7 @@ def _is_at_least_zero(value: float | DimensionHandle) -> bool:
 def _rounded(divide: Binary) -> Model:
     def quotient(input: Operand, other: Operand) -> Tensor:
         a, b = promoted(input, other)
+        require(not options(a.dtype) <= COMPLEX, "a complex quotient cannot be rounded")
         is_exact = is_natural(a) and is_natural(b)
         return (e.floor_divide if is_exact else divide)(a, b)
 
@@ -135,8 +135,13 @@ _ROUNDINGS = {
 
 @model(_FLOOR_DIVIDE, until=OLD)
 def _truncated(input: Operand, other: Operand) -> Tensor:
-    unless_known(result_type(input, other), COMPLEX)  # a complex quotient was not rounded
-    result: Tensor = _ROUNDINGS["trunc"](input, other)
+    """A complex quotient was not rounded."""
+    is_complex = derive(operator.contains, COMPLEX, result_type(input, other))
+    if isinstance(is_complex, bool):
+        result: Tensor = (true_divide if is_complex else _ROUNDINGS["trunc"])(input, other)
+        return result
+    result = e.binary("TruncDivIfReal", *promoted(input, other))
+    current().doubt(result.term, is_complex)
     return result
 
 

@@ -18,6 +18,7 @@ from codemods.shapes.context import (
     Choice,
     ShapeError,
     Undetermined,
+    among,
     current,
     derive,
     narrow,
@@ -75,61 +76,79 @@ def stricter_before(names: str, check: Callable[..., object], attribute: bool = 
     return register
 
 
-def changed_where(
-    names: str,
-    has_changed: Callable[[Mapping[str, Value]], bool],
-    check: Callable[..., object] = lambda *_, **__: None,
-) -> Callable[[M], M]:
-    """As `stricter_before`, but 1.7 computes something else, which is not modelled, for some arguments.
+_Given = Mapping[str, Value]  # a call's arguments, by name
 
-    The versions count as two functions, so that every call is looked into. `has_changed` gets the arguments
-    by name.
+
+def _former(
+    function: Model,
+    check: Callable[..., object],
+    has_changed: Callable[[_Given], bool],
+    finish: Callable[[_Given, Value], Value],
+) -> Model:
+    """The function as 1.7 has it: `finish` gives its result from the new one.
+
+    The versions count as two functions, so that every call is looked into.
     """
 
+    def former(*arguments: Value, **keywords: Value) -> Value:
+        bound = signature.bind(*arguments, **keywords)
+        bound.apply_defaults()
+        try:
+            check(*arguments, **keywords)
+            result = function(*arguments, **keywords)
+        except Undetermined as open_point:
+            gives_tensor = signature.return_annotation is Tensor
+            if current().witnessing or not gives_tensor or has_changed(bound.arguments):
+                raise
+            # The versions agree on these arguments, so the call stands for the same thing in both.
+            caller = Caller(load_api("torch", NEW))
+            unknown = caller.stand_in(function, list(bound.arguments.values()), open_point)
+            return unknown_tensor(unknown.term, assumed=True)
+        return finish(bound.arguments, result)
+
+    signature = former.__signature__ = inspect.signature(function, eval_str=True)  # type: ignore[attr-defined]
+    return former
+
+
+def changed_where(
+    names: str,
+    has_changed: Callable[[_Given], bool],
+    check: Callable[..., object] = lambda *_, **__: None,
+) -> Callable[[M], M]:
+    """As `stricter_before`, but 1.7 computes something else, which is not modelled, for some arguments."""
+
+    def unless_changed(given: _Given, result: Value) -> Value:
+        if has_changed(given):
+            # What an unmodelled layer is applied to would count as valid input.
+            raise Unmodelled if isinstance(result, Tensor) else Undetermined
+        return result
+
     def register(function: M) -> M:
-        signature = inspect.signature(function, eval_str=True)
-        gives_tensor = signature.return_annotation is Tensor
-
-        def former(*arguments: Value, **keywords: Value) -> Value:
-            bound = signature.bind(*arguments, **keywords)
-            bound.apply_defaults()
-            try:
-                check(*arguments, **keywords)
-                result = function(*arguments, **keywords)
-            except Undetermined as open_point:
-                if current().witnessing or not gives_tensor or has_changed(bound.arguments):
-                    raise
-                # The versions agree on these arguments, so the call stands for the same thing in both.
-                caller = Caller(load_api("torch", NEW))
-                unknown = caller.stand_in(function, list(bound.arguments.values()), open_point)
-                return unknown_tensor(unknown.term, assumed=True)
-            if has_changed(bound.arguments):
-                # What an unmodelled layer is applied to would count as valid input.
-                raise Unmodelled if gives_tensor else Undetermined
-            return result
-
-        former.__signature__ = signature  # type: ignore[attr-defined]
-        model(names, until=OLD)(former)
+        model(names, until=OLD)(_former(function, check, has_changed, unless_changed))
         return model(names, since=NEW)(function)
 
     return register
 
 
-def is_complex(given: Mapping[str, Value]) -> bool:
-    """Whether the input is shown to be complex. Norms and variances of such input were complex in 1.7."""
-    return bool(options(given["input"].dtype) <= COMPLEX)
+def real_since(names: str, check: Callable[..., object]) -> Callable[[M], M]:
+    """Register a norm or a variance. In 1.7 it has the input's dtype, also if that is complex."""
+
+    def register(function: M) -> M:
+        def kept(given: _Given, result: Tensor) -> Tensor:
+            return elementwise.cast(result, given["input"].dtype)
+
+        def is_changed(given: _Given) -> bool:
+            return among(given["input"].dtype, COMPLEX)
+
+        model(names, until=OLD)(_former(function, check, is_changed, kept))
+        return model(names, since=NEW)(function)
+
+    return register
 
 
 def of_dtypes(dtypes: frozenset[str]) -> Callable[..., None]:
     """A check of the first argument's dtype."""
     return lambda input, *_, **__: narrow(input.dtype, dtypes)
-
-
-def on_real_floats(input: Tensor, *_: Value, **__: Value) -> None:
-    """For functions whose complex kernels were unfinished in 1.7. Their results there are not modelled."""
-    if options(input.dtype) <= COMPLEX:
-        raise Unmodelled
-    narrow(input.dtype, FLOATS)
 
 
 def unless_known(value: DType | Rank, cases: Collection[object]) -> None:
@@ -143,7 +162,7 @@ def of_ranks(*ranks: int) -> Callable[..., object]:
     return lambda input, *_, **__: handles.with_rank(input.shape, *ranks)
 
 
-def refuse(keywords: Mapping[str, Value], *positional: Value) -> None:
+def refuse(keywords: _Given, *positional: Value) -> None:
     """Arguments beyond a model's own. Those that only the predecessors of 1.7 took make the call raise."""
     require(not positional, "too many arguments are given by position")
     for name in keywords.keys() & _FORMER_KEYWORDS:

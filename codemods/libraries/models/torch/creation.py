@@ -7,8 +7,8 @@ from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.libraries.models import common
 from codemods.libraries.models.torch import DEFAULTS, model
-from codemods.libraries.models.torch.conventions import both, is_tensor, reader, sizes
-from codemods.libraries.parameters import Dtype, Ignored, Int, Number, Shape
+from codemods.libraries.models.torch.conventions import both, is_tensor, reader, result_type, sizes
+from codemods.libraries.parameters import Dtype, Ignored, Int, Number, Operand, Shape
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import (
     Choice,
@@ -20,11 +20,21 @@ from codemods.shapes.context import (
 )
 from codemods.shapes.dimensions import Dim, DimensionHandle
 from codemods.shapes.dtypes import ALL, COMPLEX, FLOATS, INEXACT
-from codemods.shapes.graph import copy
+from codemods.shapes.graph import copy, view
 from codemods.shapes.handles import ShapeHandle, make_shape
 from codemods.shapes.ops import creation, elementwise
 from codemods.shapes.terms import term
-from codemods.shapes.values import SCALARS, Named, Real, Tensor, Unknown, Value, term_of, unknown_tensor
+from codemods.shapes.values import (
+    SCALARS,
+    DTypeName,
+    Named,
+    Real,
+    Tensor,
+    Unknown,
+    Value,
+    term_of,
+    unknown_tensor,
+)
 
 _CASTS = {
     "float": "float32",
@@ -73,9 +83,12 @@ def device(*place: Value) -> Value:
     return Unknown(term(_DEVICE, term_of(place)))
 
 
-@model("torch.no_grad torch.enable_grad")
-def grad_mode() -> Value:
-    return Unknown(term("grad mode"))
+def _grad_mode(mode: bool) -> Value:
+    return Unknown(term("grad mode", mode))
+
+
+model("torch.no_grad")(lambda: _grad_mode(False))
+model("torch.enable_grad")(lambda: _grad_mode(True))
 
 
 @model("Tensor.to")
@@ -109,32 +122,37 @@ def type_as(input: Tensor, other: Tensor) -> Tensor:
     return elementwise.cast(input, other.dtype)
 
 
-@model(both("detach") + " Tensor.cpu")
+@model(both("detach"))
 def detach(input: Tensor) -> Tensor:
-    """The claim covers forward values, so leaving the autograd graph changes nothing."""
-    return input
+    return elementwise.stop_gradient(input)
 
 
 @model("Tensor.data", attribute=True)
 def data(input: Tensor) -> Tensor:
-    return input
+    return detach(input)
 
 
-@model("Tensor.cuda")
+@model("Tensor.cuda Tensor.cpu")
 def cuda(input: Tensor, device: Ignored = None, non_blocking: Ignored = False) -> Tensor:
     return input
 
 
 @model("Tensor.requires_grad_")
 def requires_grad_(input: Tensor, requires_grad: Value = True) -> Tensor:
+    if requires_grad is False:
+        return detach(input) if elementwise.may_be_tracked(input) else input
     if requires_grad is True:
         narrow(input.dtype, INEXACT, "only floating-point tensors can require gradients")
-    return input
+    return view(elementwise.unary("Tracked", input, requires_grad), input)
 
 
 @model("torch.autograd.Variable")
 def variable(data: Tensor, requires_grad: Value = False, volatile: Ignored = False) -> Tensor:
-    return requires_grad_(data, requires_grad)
+    """A compared function's own argument is taken to be what Variable was made for: plain data."""
+    source = data.inputs[0] if data.made_by("Cast") else data
+    if source.term in current().arguments:
+        narrow(elementwise.is_tracked(source), {False})
+    return requires_grad_(detach(data), requires_grad)
 
 
 @model("torch.nn.Parameter")
@@ -180,6 +198,12 @@ model(both("is_floating_point"))(_is_in(FLOATS))
 model(both("is_complex"))(_is_in(COMPLEX))
 
 
+@model("torch.result_type")
+def common_dtype(tensor1: Operand, tensor2: Operand, /) -> Value:
+    dtype = result_type(tensor1, tensor2)
+    return DTypeName(dtype) if isinstance(dtype, str) else dtype
+
+
 @model("Tensor.item")
 def item(input: Tensor) -> Value:
     dimensions.merge_dims(handles.num_elements(input.shape), 1)
@@ -210,7 +234,7 @@ def as_tensor(data: Value, dtype: Dtype | None = None, device: Ignored = None) -
 def tensor(
     data: Value, *, dtype: Dtype | None = None, device: Ignored = None, requires_grad: Value = False
 ) -> Tensor:
-    return requires_grad_(copy(as_tensor(data, dtype)), requires_grad)
+    return requires_grad_(copy(detach(as_tensor(data, dtype))), requires_grad)
 
 
 @model("Tensor.new_tensor")
@@ -244,7 +268,10 @@ def new_of_sizes(input: Tensor, *arguments: Value) -> Tensor:
 def from_numpy(array: Value) -> Tensor:
     if not isinstance(array, Unknown):
         raise Unmodelled
-    return replace(unknown_tensor(term("from_numpy", array.term, current().epoch)), storage=array.storage)
+    made = replace(unknown_tensor(term("from_numpy", array.term, current().epoch)), storage=array.storage)
+    with current().given():
+        narrow(elementwise.is_tracked(made), {False})
+    return made
 
 
 @model("torch.randint")

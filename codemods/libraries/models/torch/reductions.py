@@ -10,12 +10,10 @@ from codemods.libraries.models.torch.conventions import (
     along,
     as_float,
     both,
-    changed_where,
-    is_complex,
     is_tensor,
     of_dtypes,
-    on_real_floats,
     reader,
+    real_since,
     refuse,
     stricter_before,
     unless_known,
@@ -23,7 +21,7 @@ from codemods.libraries.models.torch.conventions import (
 )
 from codemods.libraries.parameters import Dtype, Flag, Int, Ints, Number
 from codemods.shapes import handles
-from codemods.shapes.context import Undetermined, current, derive, narrow, require
+from codemods.shapes.context import Undetermined, current, derive, narrow, options, require
 from codemods.shapes.dimensions import Dim
 from codemods.shapes.dtypes import BOOL, COMPLEX, FLOATS, INEXACT, REALS, real_part
 from codemods.shapes.graph import canonical_axes, canonical_axis
@@ -189,13 +187,13 @@ def _spread(root: bool) -> Model:
     return function
 
 
-def _without_correction(input: Tensor, *_: Value, **given: Value) -> None:
+def _former_spread(input: Tensor, dim: Value = None, *_: Value, **given: Value) -> None:
     require("correction" not in given, "there is no `correction`")
-    on_real_floats(input)
+    narrow(input.dtype, FLOATS if dim is None or isinstance(dim, bool) else INEXACT)
 
 
 for _name in ("var", "std"):
-    changed_where(both(_name), is_complex, _without_correction)(_spread(_name == "std"))
+    real_since(both(_name), _former_spread)(_spread(_name == "std"))
 
 
 def _scan(op: str) -> Model:
@@ -261,7 +259,19 @@ def matrix_norm(A: Tensor, ord: Value = "fro", dim: Ints = (-2, -1), keepdim: Fl
     return reduce("MatrixNorm", A, dim, keepdim, order, axes, dtype=derive(real_part, A.dtype))
 
 
-@changed_where("torch.linalg.norm", is_complex)
+def _former_norm(input: Tensor, p: Value = None, *_: Value, **__: Value) -> None:
+    """1.7 has no Euclidean norm of complex input."""
+    is_euclidean = p is None or (isinstance(p, str | int | float) and p in (2, "fro"))
+    narrow(input.dtype, FLOATS if is_euclidean else INEXACT)
+
+
+def _former_linalg_norm(input: Tensor, ord: Value = None, dim: Axes = None, *_: Value, **__: Value) -> None:
+    may_be_spectral = 2 in options(input.rank) if dim is None else isinstance(dim, Symbolic) or len(dim) == 2
+    if not (isinstance(ord, int | float) and may_be_spectral):
+        _former_norm(input, ord)
+
+
+@real_since("torch.linalg.norm", _former_linalg_norm)
 def linalg_norm(
     input: Tensor, ord: Value = None, dim: Ints | None = None, keepdim: Flag = False, **others: Value
 ) -> Tensor:
@@ -278,7 +288,7 @@ def linalg_norm(
     return vector_norm(input, reader().number(ord), dim, keepdim)
 
 
-@changed_where(both("norm"), is_complex, on_real_floats)
+@real_since(both("norm"), _former_norm)
 def norm(input: Tensor, p: Value = "fro", dim: Ints | None = None, keepdim: Flag = False) -> Tensor:
     """A number always selects a vector norm, also over two axes."""
     if isinstance(p, Symbolic) and not current().roles.get(p.term, frozenset()) & {"number", "integer"}:

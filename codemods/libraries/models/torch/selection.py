@@ -6,7 +6,6 @@ from codemods.libraries.models.torch.arithmetic import minus, plus
 from codemods.libraries.models.torch.conventions import (
     both,
     functional,
-    on_real_floats,
     stricter_before,
     unless_known,
 )
@@ -16,7 +15,7 @@ from codemods.libraries.parameters import Flag, Int, Number, Operand
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import narrow, require
 from codemods.shapes.dimensions import Dim, at_least, merge_dims
-from codemods.shapes.dtypes import FLOATS, REALS
+from codemods.shapes.dtypes import FLOATS, INEXACT, REALS
 from codemods.shapes.graph import build, canonical_axis, view
 from codemods.shapes.handles import ShapeHandle, dim_at, dims_of, replace_dim, with_rank_at_least
 from codemods.shapes.ops import elementwise as e
@@ -85,10 +84,11 @@ def _paired(axis: int) -> Model:
     def pairwise_distance(
         x1: Tensor, x2: Tensor, p: Number = 2, eps: Number = 1e-6, keepdim: Flag = False
     ) -> Tensor:
-        """The norm was over axis 1, and is over the last."""
+        """The norm was over axis 1 and could be complex. It is now over the last."""
         difference = minus(x1, x2)
-        on_real_floats(difference)
-        return vector_norm(plus(difference, eps), p, [axis], keepdim)
+        narrow(difference.dtype, FLOATS if axis == 1 and p == 2 else INEXACT)
+        distances = vector_norm(plus(difference, eps), p, [axis], keepdim)
+        return e.cast(distances, difference.dtype) if axis == 1 else distances
 
     return pairwise_distance
 
