@@ -1,19 +1,22 @@
 """Calling a model: binding and reading its arguments, and what stands for a call that stays undetermined."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, wraps
 from types import NoneType
-from typing import get_args
+from typing import Literal, ParamSpec, get_args
 
 from codemods.libraries.arguments import Reader, Unmodelled, is_none
 from codemods.libraries.library import Model
 from codemods.libraries.registry import Api
 from codemods.shapes.context import Undetermined, current, require, truth
 from codemods.shapes.graph import plain
+from codemods.shapes.handles import unknown_shape
 from codemods.shapes.terms import Term, term
 from codemods.shapes.values import Tensor, Unknown, Value, term_of, unknown_tensor
+
+P = ParamSpec("P")
 
 # What Python raises when a model meets a kind of argument that it was not written for.
 _UNFORESEEN = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
@@ -39,6 +42,50 @@ def _plan(model: Model) -> _Plan:
     signature = inspect.signature(model, eval_str=True)
     readers = {name: _reader(parameter.annotation) for name, parameter in signature.parameters.items()}
     return _Plan(signature, readers, signature.return_annotation is Tensor)
+
+
+def _undetermined_call(
+    identity: Model | Term, arguments: Value, open_point: Undetermined, may_be_random: bool
+) -> Term:
+    context = current()
+    call = term("call", identity, term_of(arguments), context.epoch)
+    require(truth(call), "the call fails")
+    key = context.draw(call) if may_be_random else call
+    context.doubt(key, open_point.question)
+    return key
+
+
+def shared(
+    keeps: Literal["shape", "rank", "dtype"] | None = None,
+) -> Callable[[Callable[P, Tensor]], Callable[P, Tensor]]:
+    """Mark a deterministic function that the models of several versions call.
+
+    Where it cannot be worked out, the call stands for itself, so two models that pass it the same arguments
+    still get the same graph. Its result then `keeps` the first argument's dtype, and that much of its shape.
+    """
+
+    def decorate(function: Callable[P, Tensor]) -> Callable[P, Tensor]:
+        op = function.__name__.title().replace("_", "")
+
+        @wraps(function)
+        def call(*arguments: P.args, **keywords: P.kwargs) -> Tensor:
+            try:
+                return function(*arguments, **keywords)
+            except Undetermined as open_point:
+                key = _undetermined_call(function, (arguments, keywords), open_point, may_be_random=False)
+            if keeps is None:
+                return unknown_tensor(key)
+            context, x = current(), arguments[0]
+            assert isinstance(x, Tensor)
+            shape = x.shape if keeps == "shape" else unknown_shape(key, x.rank if keeps == "rank" else None)
+            inputs = tuple(argument for argument in arguments if isinstance(argument, Tensor))
+            return Tensor(
+                key, shape, x.dtype, op, inputs, storage=key, epoch=context.epoch, line=context.line
+            )
+
+        return call
+
+    return decorate
 
 
 class Caller:
@@ -96,13 +143,8 @@ class Caller:
 
     def stand_in(self, identity: Model | Term, arguments: Value, open_point: Undetermined) -> Unknown:
         """One model gives one result for the same arguments, whatever that result is."""
-        context = current()
-        call = term("call", identity, term_of(arguments), context.epoch)
-        require(truth(call), "the call fails")
-        key = context.draw(call)
-        context.doubt(key, open_point.question)
         self.undetermined = True
-        return Unknown(key)
+        return Unknown(_undetermined_call(identity, arguments, open_point, may_be_random=True))
 
     def _read(self, plan: _Plan, name: str, value: Value) -> Value:
         method, optional = plan.readers[name]

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
 from codemods.libraries.models.keras import backend, ops, tf
 from codemods.libraries.models.keras.structure import is_channels_first, repeat, zero_padded
-from codemods.libraries.models.tensorflow.operands import across_versions
 from codemods.libraries.parameters import Int, Ints, Text
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import derive, narrow, require
@@ -35,7 +35,7 @@ def _padding(padding: str, count: int) -> images.Padding:
     return "same" if padding == "same" else ((0, 0),) * count
 
 
-@across_versions
+@shared()
 def convolve(
     x: Tensor,
     kernel: Tensor,
@@ -92,7 +92,7 @@ def conv(
     return convolve(inputs, kernel, strides, padding, data_format, dilation_rate)
 
 
-@across_versions
+@shared()
 def pool(
     mode: str,
     x: Tensor,

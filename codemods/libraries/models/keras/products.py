@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.calling import shared
 from codemods.libraries.models.keras import backend, ops
 from codemods.libraries.models.keras.promotion import promoted
-from codemods.libraries.models.tensorflow.operands import across_versions
 from codemods.libraries.parameters import Ints, Text
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import derive, narrow, options, require
@@ -78,7 +78,7 @@ def batch_dot(x: Tensor, y: Tensor, axes: Sequence[Dim]) -> Tensor:
     return _contracted(x, y, axes[0], axes[-1])
 
 
-@across_versions
+@shared()
 def _contracted(x: Tensor, y: Tensor, first: Dim, second: Dim) -> Tensor:
     batch = merge_dims(x.dims[0], y.dims[0])
     require(0 not in (axis_index(first, len(x.dims)), axis_index(second, len(y.dims))), "axis 0 is the batch")

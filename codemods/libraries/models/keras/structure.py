@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
 from codemods.libraries.models import common
 from codemods.libraries.models.keras import backend, ops, tf
 from codemods.libraries.models.keras.promotion import result_type
-from codemods.libraries.models.tensorflow.operands import across_versions
 from codemods.libraries.parameters import Int, Ints, Operand, Rows, Shape, Tensors, Text
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import Choice, require
@@ -182,7 +182,7 @@ def reverse(x: Tensor, axes: Ints) -> Tensor:
 
 @ops("flip")
 def flip(x: Tensor, axis: Ints | None = None) -> Tensor:
-    return across_versions(indexing.reverse)(x, axis)
+    return shared()(indexing.reverse)(x, axis)
 
 
 @backend("gather")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from codemods.libraries.arguments import Unmodelled, is_none
+from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
 from codemods.libraries.models.paddle.support import (
     floating,
@@ -13,7 +14,6 @@ from codemods.libraries.models.paddle.support import (
     method,
     numeric,
     ranked,
-    shared,
     top,
 )
 from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Number, Text

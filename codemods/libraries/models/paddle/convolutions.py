@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from functools import cache
 
+from codemods.libraries.calling import shared
 from codemods.libraries.models.common import weight
 from codemods.libraries.models.paddle.images import FIRST, from_last, image, padding_of, per_axis, to_last
 from codemods.libraries.models.paddle.support import (
     fluid,
     layers,
-    shared,
     top,
 )
 from codemods.libraries.models.paddle.weighted import applied, made_layer

@@ -3,9 +3,10 @@
 from math import floor
 
 from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
 from codemods.libraries.models.paddle.reductions import reduce
-from codemods.libraries.models.paddle.support import floating, functional, layers, shared
+from codemods.libraries.models.paddle.support import floating, functional, layers
 from codemods.libraries.parameters import Flag, Ignored, Int, Number, Text
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import ShapeError, Undetermined, require

@@ -1,10 +1,11 @@
 """Losses and metrics."""
 
 from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.calling import shared
 from codemods.libraries.models.paddle.activations import affine, log_softmax, softmax
 from codemods.libraries.models.paddle.arithmetic import broadcast
 from codemods.libraries.models.paddle.reductions import reduce
-from codemods.libraries.models.paddle.support import boxed, floating, functional, layers, ranked, shared, top
+from codemods.libraries.models.paddle.support import boxed, floating, functional, layers, ranked, top
 from codemods.libraries.parameters import Flag, Ignored, Int, Number, Text
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import narrow, require

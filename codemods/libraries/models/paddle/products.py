@@ -1,5 +1,6 @@
 """Matrix and vector products."""
 
+from codemods.libraries.calling import shared
 from codemods.libraries.models.paddle.activations import affine
 from codemods.libraries.models.paddle.support import (
     boxed,
@@ -9,7 +10,6 @@ from codemods.libraries.models.paddle.support import (
     method,
     old_keywords,
     ranked,
-    shared,
     top,
 )
 from codemods.libraries.parameters import Flag, Ignored, Int, Number

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.calling import shared
 from codemods.libraries.models.paddle.activations import activated
 from codemods.libraries.models.paddle.arithmetic import broadcast
 from codemods.libraries.models.paddle.images import image, padding_of, per_axis
-from codemods.libraries.models.paddle.support import floating, functional, layers, shared
+from codemods.libraries.models.paddle.support import floating, functional, layers
 from codemods.libraries.parameters import Ignored, Int, Ints, Number, Text
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import require

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
 from codemods.libraries.models.paddle.arithmetic import broadcast
 from codemods.libraries.models.paddle.support import (
@@ -15,7 +16,6 @@ from codemods.libraries.models.paddle.support import (
     numeric,
     old_keywords,
     ranked,
-    shared,
     top,
 )
 from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Ints, Number

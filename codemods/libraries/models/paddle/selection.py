@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.calling import shared
 from codemods.libraries.models.paddle.support import (
     INDICES,
     boxed,
@@ -11,7 +12,6 @@ from codemods.libraries.models.paddle.support import (
     method,
     old_member,
     ranked,
-    shared,
     top,
 )
 from codemods.libraries.parameters import (

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from codemods.libraries.calling import shared
 from codemods.libraries.models.paddle import LIBRARY, NEW
 from codemods.libraries.models.paddle.activations import activated
 from codemods.libraries.models.paddle.support import (
@@ -12,7 +13,6 @@ from codemods.libraries.models.paddle.support import (
     layers,
     method,
     old_keywords,
-    shared,
     top,
 )
 from codemods.libraries.parameters import (

@@ -1,9 +1,7 @@
 """What the Paddle models share: registration, the old kernels' dtypes, and ops that both versions call."""
 
 from collections.abc import Callable
-from functools import wraps
 from inspect import Parameter, signature
-from typing import Literal, ParamSpec
 
 from codemods.libraries.arguments import Unmodelled, is_none
 from codemods.libraries.calling import Caller
@@ -12,14 +10,11 @@ from codemods.libraries.models.paddle import LIBRARY, NEW, OLD
 from codemods.libraries.parameters import Ignored
 from codemods.libraries.registry import load_api
 from codemods.shapes import handles
-from codemods.shapes.context import ShapeError, Undetermined, current, narrow, options, require, truth
+from codemods.shapes.context import ShapeError, narrow, options
 from codemods.shapes.dimensions import Dim, DimensionHandle
 from codemods.shapes.dtypes import FLOATS, DType
 from codemods.shapes.ops.reshaping import at_least_rank
-from codemods.shapes.terms import term
-from codemods.shapes.values import Tensor, Value, term_of
-
-P = ParamSpec("P")
+from codemods.shapes.values import Tensor, Value
 
 INDICES = frozenset({"int32", "int64"})
 ARITHMETIC = FLOATS | INDICES
@@ -64,40 +59,6 @@ def is_scalar_axis(x: Tensor, axis: Dim) -> bool:
 def boxed(x: Tensor) -> Tensor:
     """Where a result would have rank 0, `fluid` gives it the shape [1]."""
     return at_least_rank(x, 1)
-
-
-def shared(
-    keeps: Literal["shape", "rank", "dtype"],
-) -> Callable[[Callable[P, Tensor]], Callable[P, Tensor]]:
-    """Mark a function that models of both versions call, and say what it keeps of its first argument.
-
-    Where it cannot be worked out, the call stands for itself. So two models that pass it the same unknown
-    arguments still get the same graph.
-    """
-
-    def decorate(function: Callable[P, Tensor]) -> Callable[P, Tensor]:
-        @wraps(function)
-        def call(*arguments: P.args, **keywords: P.kwargs) -> Tensor:
-            try:
-                return function(*arguments, **keywords)
-            except Undetermined as open_point:
-                question = open_point.question
-            context, x = current(), arguments[0]
-            assert isinstance(x, Tensor)
-            key = term("call", function, term_of(arguments), term_of(keywords), context.epoch)
-            require(truth(key), "the call fails")
-            context.doubt(key, question)
-            rank = x.rank if keeps == "rank" else None
-            shape = x.shape if keeps == "shape" else handles.unknown_shape(key, rank)
-            inputs = tuple(argument for argument in arguments if isinstance(argument, Tensor))
-            op = function.__name__.title().replace("_", "")
-            return Tensor(
-                key, shape, x.dtype, op, inputs, storage=key, epoch=context.epoch, line=context.line
-            )
-
-        return call
-
-    return decorate
 
 
 def old_keywords(takes_dim: bool = False, refuses: str = "") -> Callable[[Model], Model]:
