@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
 from codemods.libraries.models.tensorflow import V0, V1, V2, V15, model
 from codemods.libraries.models.tensorflow.operands import (
     GivenInts,
     GivenTensor,
-    across_versions,
     either,
     led_by_tensor,
     needed,
@@ -66,7 +66,7 @@ def _dilations(given: Sequence[Dim] | None) -> Sequence[Dim] | None:
     return None if isinstance(given, tuple) and all(dimensions.same(rate, 1) for rate in given) else given
 
 
-@across_versions
+@shared()
 def _convolved(
     rank: int,
     x: Tensor,
@@ -219,7 +219,7 @@ def convolution_1(
     return convolution(input, filter, strides, padding, None, dilation_rate)
 
 
-@across_versions
+@shared()
 def _depthwise(
     x: Tensor,
     kernel: Tensor,
@@ -304,7 +304,7 @@ def conv2d_transpose_1(
     return conv2d_transpose(*operands, padding, data_format, dilations)
 
 
-@across_versions
+@shared()
 def _pooled(
     op: str, rank: int, x: Tensor, window: Sequence[Dim], strides: Sequence[Dim], padding: Value, layout: str
 ) -> Tensor:

@@ -1,20 +1,17 @@
 """How TensorFlow reads operands: nothing is promoted, and Python values take the dtype of a tensor."""
 
-from collections.abc import Callable, Sequence
-from functools import wraps
-from typing import Annotated, ParamSpec, TypeAlias, TypeVar
+from collections.abc import Sequence
+from typing import Annotated, TypeAlias, TypeVar
 
 from codemods.libraries.models.common import scalar_category
 from codemods.libraries.models.tensorflow import convert
-from codemods.shapes.context import Undetermined, current, decided, narrow, require, truth, unify
+from codemods.shapes.context import decided, narrow, require, unify
 from codemods.shapes.dimensions import Dim, at_least
 from codemods.shapes.dtypes import ALL, COMPLEX, INEXACT, NUMBERS, DType, category
 from codemods.shapes.ops.creation import constant
-from codemods.shapes.terms import term
-from codemods.shapes.values import Many, Scalar, Tensor, term_of, unknown_tensor
+from codemods.shapes.values import Many, Scalar, Tensor
 
 T = TypeVar("T")
-P = ParamSpec("P")
 
 # A parameter that defaults to None only because it has a second name, or goes with another.
 GivenTensor: TypeAlias = Annotated[Tensor | None, "tensor"]
@@ -76,19 +73,3 @@ def from_the_front(axis: Dim) -> Dim:
     """Up to 1.0, several ops take no negative axis."""
     require(at_least(axis, 0), "the axis must not be negative in this version")
     return axis
-
-
-def across_versions(function: Callable[P, Tensor]) -> Callable[P, Tensor]:
-    """Marks what the models of several versions share, so that they agree even where it is undetermined."""
-
-    @wraps(function)
-    def call(*arguments: P.args, **keywords: P.kwargs) -> Tensor:
-        try:
-            return function(*arguments, **keywords)
-        except Undetermined as open_point:
-            key = term("call", function, term_of(arguments), term_of(keywords), current().epoch)
-            require(truth(key), "the call fails")
-            current().doubt(key, open_point.question)
-            return unknown_tensor(key)
-
-    return call

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
 from codemods.libraries.models.tensorflow import V0, V1, V2, V15, in_math, model
 from codemods.libraries.models.tensorflow.operands import (
     GivenTensor,
-    across_versions,
     either,
     from_the_front,
     needed,
@@ -221,7 +221,7 @@ def in_top_k_1(predictions: Tensor, targets: Tensor, k: Int, name: Ignored = Non
     return in_top_k(targets, predictions, k)
 
 
-@across_versions
+@shared()
 def _norm(x: Tensor, order: Value, axes: Axes, keepdims: bool) -> Tensor:
     narrow(x.dtype, INEXACT)
     of_matrices = axes is not None and len(axes) == 2

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.calling import shared
 from codemods.libraries.models.tensorflow import V0, V1, V2, V15, model
 from codemods.libraries.models.tensorflow.operands import (
     GivenOperand,
-    across_versions,
     led_by_first,
     led_by_tensor,
     needed,
@@ -53,7 +53,7 @@ def slice_(input_: Tensor, begin: Ints, size: Ints, name: Ignored = None) -> Ten
     return x
 
 
-@across_versions
+@shared()
 def _gathered(params: Tensor, indices: Tensor, axis: Dim | None, batch_dims: Dim) -> Tensor:
     narrow(indices.dtype, INTEGERS)
     batch = batch_dims.__index__()
@@ -98,11 +98,11 @@ def batch_gather(params: Tensor, indices: Tensor, name: Ignored = None) -> Tenso
 
 
 def _picked(params: ShapeHandle, indices: ShapeHandle, batch: Dim) -> ShapeHandle:
-    shared, depth = batch.__index__(), handles.dim_at(indices, -1).__index__()
-    handles.with_rank_at_least(params, shared + depth)
-    handles.with_rank_at_least(indices, shared + 1)
-    indices = handles.merge_prefix(indices, handles.subshape(params, 0, shared))
-    return handles.concatenate(handles.subshape(indices, 0, -1), handles.subshape(params, shared + depth))
+    start, depth = batch.__index__(), handles.dim_at(indices, -1).__index__()
+    handles.with_rank_at_least(params, start + depth)
+    handles.with_rank_at_least(indices, start + 1)
+    indices = handles.merge_prefix(indices, handles.subshape(params, 0, start))
+    return handles.concatenate(handles.subshape(indices, 0, -1), handles.subshape(params, start + depth))
 
 
 @model("gather_nd", since=V2)
@@ -116,7 +116,7 @@ def gather_nd_1(params: Tensor, indices: Tensor, name: Ignored = None, batch_dim
     return gather_nd(params, indices, batch_dims)
 
 
-@across_versions
+@shared()
 def _masked(x: Tensor, mask: Tensor, axis: Dim | None) -> Tensor:
     handles.with_rank_at_least(mask.shape, 1)
     if axis is None or axis == 0:
@@ -149,7 +149,7 @@ def _true_places(condition: Tensor) -> Tensor:
     return build("Coordinates", [condition], "int64", _coordinates, count)
 
 
-@across_versions
+@shared()
 def _selected(condition: Tensor, a: Tensor, b: Tensor) -> Tensor:
     """Nothing broadcasts, but a scalar picks a whole operand and a vector picks rows."""
     narrow(condition.dtype, BOOL)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from codemods.libraries.calling import shared
 from codemods.libraries.models.tensorflow import V0, V1, V2, V15, model
 from codemods.libraries.models.tensorflow.operands import (
-    across_versions,
     either,
     from_the_front,
     needed,
@@ -38,7 +38,7 @@ def expand_dims_1(
     return expand_dims(input, needed(axis, dim))
 
 
-@across_versions
+@shared()
 def _squeezed(x: Tensor, axes: Sequence[Dim] | None) -> Tensor:
     return reshaping.squeeze(x, axes or None)
 
@@ -72,7 +72,7 @@ def matrix_transpose(a: Tensor, name: Ignored = None, conjugate: Flag = False) -
     return reshaping.matrix_transpose(elementwise.conjugate(a) if conjugate else a)
 
 
-@across_versions
+@shared()
 def _reversed(x: Tensor, axes: Sequence[Dim]) -> Tensor:
     return indexing.reverse(x, axes)
 
@@ -108,7 +108,7 @@ def broadcast_to(input: Tensor, shape: Shape, name: Ignored = None) -> Tensor:
     return creation.fill(shape, input)
 
 
-@across_versions
+@shared()
 def _padded(x: Tensor, paddings: Tensor, mode: str, value: Tensor) -> Tensor:
     if not isinstance(paddings.value, tuple) or not isinstance(mode, str):
         raise Undetermined
