@@ -214,7 +214,7 @@ class Catalog:
         """Whether `from module import *` binds a name in either version."""
         full = self.unaliased(f"{module}.{name}")
         if (stage := self.home(full)) and name in _NEVER_STARRED:
-            return False
+            return stage.migrate and any(rule.starred for rule, _ in stage.file.rules_for(full))
         if any(full in file.names for file in self.files):
             return True
         answers = (

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from codemods.matching.arguments import Bound
-from codemods.matching.origins import ends_with, stems_from
+from codemods.matching.origins import ends_with, stems_from, text_parts
 from codemods.matching.placeholders import Placeholders
 from codemods.matching.uses import result_is
 from codemods.rulebook.patterns import RESULT_PREDICATES, parse_expression
@@ -164,6 +164,9 @@ class Conditions:
             and first is UNKNOWN
         ):
             first = self._type(self.bound.passed[left.id]) or UNKNOWN
+        if isinstance(first, str) and isinstance(op, ast.In) and second is UNKNOWN:
+            text = self.bound.passed.get(right.id) if isinstance(right, ast.Name) else None
+            return (text is not None and any(first in part for part in text_parts(text, self.scopes))) or None
         if first is UNKNOWN or second is UNKNOWN:
             return None
         try:

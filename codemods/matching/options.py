@@ -14,11 +14,13 @@ class Project:
     class of the project has a method or attribute of this name. `exports` says whether other modules may
     import this top-level name from the program. `floor` is the oldest version of a library that the project
     declares, and `names` are the names in it that the project's files spell, each with one such file.
+    `possible` is as `origin`, but also follows a variable that holds the library only on some machines.
     """
 
     origin: Callable[[str], str] = lambda name: name
     defines: Callable[[str], bool] = lambda name: False
     exports: Callable[[str], bool] = lambda name: False
+    possible: Callable[[str], str] = lambda name: name
     floor: Callable[[str], str | None] = lambda library: None
     names: Callable[[str], Mapping[str, str]] = lambda library: {}
 

@@ -1,15 +1,17 @@
 """Where an argument comes from, for the conditions that look beyond the call."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from codemods.matching.uses import loads_of
-from codemods.syntax.nodes import is_from_source
+from codemods.syntax.nodes import dotted, is_from_source, is_under
 from codemods.syntax.scopes import Binding, Scopes
+
+_VARIABLE_USES = frozenset({"assign", "convert_to_numpy", "eval", "get_value", "numpy", "set_value"})
 
 
 def stems_from(node: ast.expr, maker: str, scopes: Scopes) -> bool:
-    """Whether a result of `maker` may flow into an expression, by assignments and calls in this file."""
+    """Whether `maker`, or its result, may flow into an expression, by assignments and calls in this file."""
     pending: list[ast.AST] = [node]
     seen = set()
     while pending:
@@ -17,10 +19,14 @@ def stems_from(node: ast.expr, maker: str, scopes: Scopes) -> bool:
             continue
         seen.add(each)
         match each:
-            case ast.Call(function, arguments, keywords):
-                if scopes.qualified(function) == maker:
+            case ast.Name() | ast.Attribute() if name := scopes.qualified(each):
+                if name == maker:
                     return True
-                pending += [*arguments, *keywords]
+            case ast.Call(ast.Attribute(attr=method)) if maker.endswith(f".Tensor.{method}"):
+                return True
+            case ast.Call(function, arguments, keywords):
+                is_named = isinstance(function, ast.Attribute) or scopes.qualified(function)
+                pending += [*arguments, *keywords, *([function] if is_named else [])]
             case ast.Name() if is_from_source(each):
                 for binding in scopes.bindings(each):
                     pending += given(binding, scopes)
@@ -51,3 +57,44 @@ def ends_with(node: ast.expr, suffix: str, scopes: Scopes) -> bool:
     if isinstance(node, ast.Name):
         node = scopes.only_value(node) or node
     return f".{ast.unparse(node)}".endswith(f".{suffix}")
+
+
+def text_parts(node: ast.expr, scopes: Scopes) -> Iterator[str]:
+    """The literal pieces of a string that is formatted or joined from several."""
+    pending = [scopes.only_value(node) if isinstance(node, ast.Name) else node]
+    while pending:
+        match pending.pop():
+            case ast.Constant(str(text)) | ast.Call(
+                ast.Attribute(ast.Constant(str(text)), "format" | "join")
+            ):
+                yield text
+            case ast.JoinedStr(parts):
+                pending += parts
+            case ast.BinOp(left, ast.Add() | ast.Mod(), right):
+                pending += (left, right)
+
+
+def chosen_library(bindings: Sequence[Binding], scopes: Scopes, libraries: Collection[str]) -> str | None:
+    """The one library among the modules that a variable is set to, as with CuPy or else NumPy."""
+    names = {binding.imported for binding in bindings}
+    for binding in bindings:
+        match binding.node:
+            case ast.Assign([ast.Name()], ast.IfExp(_, first, second)):
+                names |= {scopes.qualified(first), scopes.qualified(second)}
+            case ast.Assign([ast.Name()], value):
+                names.add(scopes.qualified(value))
+    chosen = [name for name in names if name in libraries]
+    return chosen[0] if len(chosen) == 1 and len(names - {None}) > 1 else None
+
+
+def is_optimizer(node: ast.expr, scopes: Scopes) -> bool | None:
+    """Unknown if it is only called so, as `config.optimizer` is, or its attribute is used as a variable."""
+    made = (scopes.only_value(node) if isinstance(node, ast.Name) else None) or node
+    maker = scopes.qualified(made.func) if isinstance(made, ast.Call) else None
+    path = ".".join(dotted(made) or dotted(node) or ())
+    if is_under(maker or "", "keras.optimizers") or path.endswith("model.optimizer"):
+        return True
+    match scopes.parent(scopes.parents[node]):
+        case ast.Attribute(attr=use) | ast.Call(ast.Attribute(attr=use)) if use in _VARIABLE_USES:
+            return False if path == "self" else None
+    return None if path.endswith("optimizer") else False

@@ -10,6 +10,7 @@ from functools import cached_property
 from codemods.errors import SourceError
 from codemods.matching.catalog import Catalog
 from codemods.matching.options import Options
+from codemods.matching.origins import chosen_library
 from codemods.rulebook.rules import RuleFile
 from codemods.syntax.nodes import (
     bound_name,
@@ -116,7 +117,9 @@ class Program:
                         references.append(
                             replace(self._reference(root, bindings, possible), is_ambiguous=True)
                         )
-        references = [each for each in references if self.leads_to_library(each.name)]
+        references = [
+            each for each in map(self._through_fallback, references) if self.leads_to_library(each.name)
+        ]
         return sorted(references, key=lambda each: (each.root.lineno, each.root.col_offset))
 
     @cached_property
@@ -204,6 +207,8 @@ class Program:
             match node.value:
                 case ast.Call(args=[ast.Constant(str(module)), *_]):
                     is_alias = self.leads_to_library(module)
+                case ast.IfExp(_, first, second):
+                    is_alias = any(isinstance(arm, ast.Name) and arm.id in words for arm in (first, second))
                 case value:
                     is_alias = (parts := dotted(value)) is not None and parts[0] in words
             if is_alias:
@@ -227,9 +232,18 @@ class Program:
         """In `migrate`, the one library name among the several things that a variable may hold."""
         if not self.options.migrate or len(bindings) > _MOST_BINDINGS:
             return None
+        if library := chosen_library(bindings, self.scopes, self.catalog.roots):
+            return library
         values = (each.node.value for each in bindings if isinstance(each.node, ast.Assign))
         names = {each.imported for each in bindings if each.imported and self.leads_to_library(each.imported)}
         return names.pop() if len(names) == 1 and not any(map(dotted, values)) else None
+
+    def _through_fallback(self, reference: Reference) -> Reference:
+        """Another module of the project may choose between a library and a stand-in for it."""
+        if self.leads_to_library(reference.name):
+            return reference
+        name = self.options.project.possible(reference.name)
+        return reference if name == reference.name else replace(reference, name=name, is_ambiguous=True)
 
     def _reference(self, root: ast.Name, bindings: Sequence[Binding], name: str) -> Reference:
         chain: list[ast.expr] = [root]

@@ -8,6 +8,7 @@ from functools import cached_property
 from codemods.matching.catalog import MISSING_KEYWORD, Offer
 from codemods.matching.guards import Guard
 from codemods.matching.options import names_rule
+from codemods.matching.origins import is_optimizer
 from codemods.matching.references import Import, Reference
 from codemods.matching.sites import Matcher, Site
 from codemods.rulebook.rules import Rule, RuleFile, api_of
@@ -92,7 +93,7 @@ class _Search:
             assert isinstance(node, ast.Attribute)
             if (
                 node.attr in words
-                and isinstance(node.ctx, ast.Load)
+                and (isinstance(node.ctx, ast.Load) or is_optimizer(node.value, self.scopes) is not False)
                 and not self._names_an_import(node.value)
             ):
                 rules = ((file, *entry) for file in files for entry in file.members.get(node.attr, ()))
@@ -139,6 +140,8 @@ class _Search:
         site = Site(
             Offer(stage, rule, old, name, name, gone=stage.lacks(name)), node, node, node, receiver=node.value
         )
+        if not isinstance(node.ctx, ast.Load):
+            site.hold = "the attribute is assigned here, which now has no effect"
         if not rule.attribute and isinstance(parent, ast.Call) and parent.func is node:
             site.node, site.place, site.call = parent, parent, parent
         # Asking about the receiver may lift the whole function, so it comes last where it can.
@@ -148,8 +151,9 @@ class _Search:
         is_instance = self._is_instance(site, node.value, owner)
         if is_instance is False:
             return None
+        is_likely = is_instance or owner.endswith(".Optimizer")
         if not is_instance:
-            if node.attr in self._own_members or not (
+            if (node.attr in self._own_members and not is_likely) or not (
                 rule.distinctive or site.offer.gone or not stage.library
             ):
                 return None
@@ -162,7 +166,7 @@ class _Search:
                 return None
             site.bound, site.misfit = None, f"this is not a call that fits the rule, which is for {old}"
         is_site = self.matcher.needs_change(site) and (
-            is_instance or not self.options.project.defines(node.attr)
+            is_likely or not self.options.project.defines(node.attr)
         )
         return site if is_site else None
 
@@ -175,6 +179,8 @@ class _Search:
                     return True
         if owner.endswith(".Dimension"):
             return _is_dimension(made)
+        if owner.endswith(".Optimizer"):
+            return is_optimizer(receiver, self.scopes)
         match made:
             case ast.Call(function) if qualified(function) == owner:
                 return True

@@ -1,6 +1,7 @@
 """Decide whether a rule matches at a place: binding, conditions, changed meanings and "no rewrite"."""
 
 import ast
+import builtins
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import Parameter, Signature
@@ -161,6 +162,8 @@ class Matcher:
         if rule.attribute and site.receiver:
             site.bound = bind(_RECEIVER, [site.receiver], [])
             return True
+        if rule.starred and not self._is_starred_builtin(site.head):
+            return False
         pattern = parse_pattern(site.offer.old)
         if pattern.signature is None:
             return bool(rule.new) or not (rule.keywords or rule.drop) or self._passes_old_keyword(site)
@@ -225,6 +228,12 @@ class Matcher:
             ):
                 site.partial = ast.Call(head, parent.args[1:], [*parent.keywords, ast.keyword(None, head)])
         return site
+
+    def _is_starred_builtin(self, node: ast.AST) -> bool:
+        """Whether a library's name is reached through a star import, which then hides a builtin."""
+        if not (isinstance(node, ast.Name) and is_from_source(node)):
+            return False
+        return hasattr(builtins, node.id) and not self.program.scopes.bindings(node)
 
     def _passes_old_keyword(self, site: Site) -> bool:
         rule, call = site.offer.rule, site.call or site.partial
@@ -317,7 +326,11 @@ class Matcher:
                     is_under(name, sign) for sign in stage.file.migrated
                 )
                 is_sign = is_sign or (call is not node and self._is_surely_new(stage, written, call))
-                if is_sign and self.guards.of(node, written) is Guard.NONE:
+                if (
+                    is_sign
+                    and not self._is_starred_builtin(node)
+                    and self.guards.of(node, written) is Guard.NONE
+                ):
                     self._migrated[stage] = f"it uses {written} as on line {node.lineno}"
                     break
             else:

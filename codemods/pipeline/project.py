@@ -5,11 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from codemods.errors import SourceError
 from codemods.matching.options import Project
+from codemods.matching.origins import chosen_library
 from codemods.matching.screen_lexing import IMPORTED, imported_names
 from codemods.sources.discovery import PYTHON_SUFFIXES, ancestors, discover, is_project_root
 from codemods.sources.documents import read_document
@@ -20,7 +22,7 @@ from codemods.syntax.scopes import Scopes
 
 _IMPORT = re.compile(rb"import(?<![\w.]import)\b%s" % IMPORTED)
 _FROM = re.compile(rb"from[ \t]*([\w.\x80-\xff]+)[\s\\]*\Z")
-_ALIAS = re.compile(rb"\n[ \t]*(\w+) *= *[A-Za-z_][\w.]*[ \t]*[\r\n#]")
+_ALIAS = re.compile(rb"\n[ \t]*(\w+) *= *[A-Za-z_][\w.]*(?:[ \t]*(?=[\r\n#])| if )")
 _MAX_HOPS = 20
 
 
@@ -29,6 +31,13 @@ class _Import(NamedTuple):
 
     name: str
     variable: bytes
+
+
+class _Meaning(NamedTuple):
+    """What a name stands for. It is not sure if a variable on the way may hold something else too."""
+
+    name: str
+    is_sure: bool = True
 
 
 class ProjectTree:
@@ -50,30 +59,39 @@ class ProjectTree:
         self._search_path = lru_cache(maxsize=None)(self._find_search_path)
         self._taken = lru_cache(maxsize=None)(self._taken_from)
         self._passed_on = lru_cache(maxsize=None)(_passed_on)
-        self._meanings = lru_cache(maxsize=None)(_meanings)
+        self._meanings = lru_cache(maxsize=None)(partial(_meanings, roots))
 
     def about(self, path: str, follow: bool) -> Project:
         """`follow` asks for re-exports."""
         path = os.path.abspath(path)
-        origin = partial(self.origin if follow else self._absolute, os.path.dirname(path))
-        return Project(lru_cache(None)(origin), self.defines, partial(self.exports, path), names=self._names)
+        folder = os.path.dirname(path)
+        project = Project(defines=self.defines, exports=partial(self.exports, path), names=self._names)
+        if not follow:
+            return replace(project, origin=lru_cache(None)(partial(self._absolute, folder)))
+        trace = lru_cache(None)(partial(self._trace, folder))
+        return replace(
+            project,
+            origin=lru_cache(None)(lambda name: trace(name).name if trace(name).is_sure else name),
+            possible=lambda name: trace(name).name,
+        )
 
     def remember(self, library: str) -> None:
         """Keep the files that mention a library as they are now, before the run writes to any."""
         texts = ((path, _read(path)) for path in sorted(self._files))
         self._remembered[library] = {path: data for path, data in texts if library.encode() in data}
 
-    def origin(self, folder: str, name: str) -> str:
+    def _trace(self, folder: str, name: str) -> _Meaning:
         """The library's own name for what a file in `folder` reaches through the project's modules."""
-        current = name
+        current, is_sure = name, True
         for _ in range(_MAX_HOPS):
             current = self._absolute(folder, current)
             if current.partition(".")[0] in self.roots:
-                return current
+                return _Meaning(current, is_sure)
             if (hop := self._hop(folder, current)) is None:
                 break
-            folder, current = hop
-        return name
+            folder, meaning = hop
+            current, is_sure = meaning.name, is_sure and meaning.is_sure
+        return _Meaning(name)
 
     def reached_roots(self, path: str, data: bytes) -> set[str]:
         """The packages that a file reaches by way of the project, judged from its text."""
@@ -87,7 +105,7 @@ class ProjectTree:
                 names.update(name[:-1] + chain.decode() for chain in chains)
             else:
                 names.update(_spelled(name, variable, data))
-        return {self.origin(folder, name).partition(".")[0] for name in names}.intersection(self.roots)
+        return {self._trace(folder, name).name.partition(".")[0] for name in names}.intersection(self.roots)
 
     def defines(self, name: str) -> bool:
         if name not in self._defined:
@@ -130,7 +148,7 @@ class ProjectTree:
         starts, parts = self._starts(folder, name)
         return name.startswith(".") or any(self._module(start, parts[0]) for start in starts)
 
-    def _hop_from(self, folder: str, name: str) -> tuple[str, str] | None:
+    def _hop_from(self, folder: str, name: str) -> tuple[str, _Meaning] | None:
         """Follow one re-export: give the folder of the module that makes it, and the name as it is there."""
         starts, parts = self._starts(folder, name)
         if name.startswith("."):
@@ -144,11 +162,13 @@ class ProjectTree:
             file = place if place.endswith(".py") else os.path.join(place, "__init__.py")
             inner = None if file == place else self._module(place, part)
             if inner is None and (meaning := self._meaning(file, part)):
-                return os.path.dirname(file), ".".join([meaning, *parts[index + 1 :]])
+                return os.path.dirname(file), meaning._replace(
+                    name=".".join([meaning.name, *parts[index + 1 :]])
+                )
             place = inner
         return None
 
-    def _meaning(self, file: str, name: str) -> str | None:
+    def _meaning(self, file: str, name: str) -> _Meaning | None:
         """The dotted name that a module's top-level variable stands for."""
         variables, stars, defined = self._passed_on(file)
         if name.encode() in variables and name in (meanings := self._meanings(file, variables)):
@@ -159,7 +179,9 @@ class ProjectTree:
         self._stars_entered.add((file, name))
         try:
             names = (star[:-1] + name for star in reversed(stars) if star.partition(".")[0] not in self.roots)
-            return next((each for each in names if self._hop_from(os.path.dirname(file), each)), None)
+            return next(
+                (_Meaning(each) for each in names if self._hop_from(os.path.dirname(file), each)), None
+            )
         finally:
             self._stars_entered.remove((file, name))
 
@@ -268,11 +290,17 @@ def _passed_on(path: str) -> tuple[frozenset[bytes], list[str], frozenset[bytes]
     return frozenset(variables), [each.name for each in found if each.name.endswith("*")], frozenset(defined)
 
 
-def _meanings(path: str, variables: frozenset[bytes]) -> dict[str, str | None]:
+def _meanings(roots: Collection[str], path: str, variables: frozenset[bytes]) -> dict[str, _Meaning | None]:
     """What those of the variables that the module binds stand for. All at once, so that it is parsed once."""
     try:
         scopes = Scopes(parse(python_program(read_document(path)).text))
     except SourceError:
         return {}
     found = ((name, scopes.lookup(name, scopes.module)) for name in map(bytes.decode, variables))
-    return {name: scopes.meaning(name, bindings) for name, bindings in found if bindings}
+    meanings: dict[str, _Meaning | None] = {}
+    for name, bindings in found:
+        if bindings:
+            sure = scopes.meaning(name, bindings)
+            meaning = sure or chosen_library(bindings, scopes, roots)
+            meanings[name] = _Meaning(meaning, bool(sure)) if meaning else None
+    return meanings

@@ -63,6 +63,7 @@ class Rule:
     surely_old: str | None = None
     changed: Change | None = None
     migrate_only: bool = False
+    starred: bool = False
     attribute: bool = False
     distinctive: bool = False
     unmodelled: bool = False

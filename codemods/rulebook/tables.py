@@ -12,7 +12,7 @@ _VERSION = re.compile(r"\d+(\.\d+)*")
 _RULE_KEYS = (
     *("id", "old", "new", "message", "link", "keywords", "drop", "fields", "results", "when", "unless"),
     *("surely_old", "changed", "attribute", "distinctive", "unmodelled", "fallback", "since", "deprecated"),
-    *("removed", "migrate_only", "setup", "examples"),
+    *("removed", "migrate_only", "starred", "setup", "examples"),
 )
 
 
@@ -107,6 +107,7 @@ def parse_rule(values: object, file: Table) -> Rule:
         surely_old=table.text("surely_old"),
         changed=Change(changed) if isinstance(changed, str) else Change.ALWAYS if changed else None,
         migrate_only=table.flag("migrate_only"),
+        starred=table.flag("starred"),
         attribute=table.flag("attribute"),
         distinctive=table.flag("distinctive"),
         unmodelled=table.flag("unmodelled", file.flag("unmodelled")),

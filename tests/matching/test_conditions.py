@@ -22,6 +22,9 @@ from codemods.syntax.scopes import Scopes
         ("-1", "is_int(a) and a < 0", True),
         ("True", "is_int(a)", False),
         ("'s'", "a < 1", None),
+        ("x + '/w'", "'/' in a", True),
+        ("'{}/w'.format(x)", "'/' in a", True),
+        ("f'{x}_w'", "'/' in a", None),
         ("'s'", "a in ('s', 't') and is_string(a)", True),
         ("[x, y]", "is_list(a) and len(a) == 2 and a is not None", True),
         ("[*x]", "len(a) == 1", None),
@@ -98,6 +101,7 @@ def ask(code, condition):
         ("def g(x): m.f(x)\nm.Lambda(g)(m.Input())", False),
         ("model = m.Model(m.Input()); m.f(model(data))", False),
         ("x = x + 1; m.f(x)", False),
+        ("m.f(m.Input().flatten()[0])", True),
     ],
 )
 def test_stems_from(code, expected):
