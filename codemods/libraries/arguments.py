@@ -37,11 +37,13 @@ from codemods.shapes.values import (
     Value,
     describe,
     kind,
+    leaves,
     term_of,
     unknown_dtype,
     unknown_tensor,
 )
 
+PRESUMED = "presumed"
 _INTEGER_OPERATORS = {f"__{name}__" for name in ("add", "sub", "mul", "floordiv", "mod", "neg")}
 
 
@@ -52,6 +54,13 @@ class Unmodelled(Exception):
 def note_role(unknown: Unknown, role: str) -> None:
     roles = current().roles
     roles[unknown.term] = roles.get(unknown.term, frozenset()) | {role}
+
+
+def presume(value: Value) -> None:
+    """The model takes an unknown here for an ordinary argument, unless the facts at a site show otherwise."""
+    for leaf in leaves(value):
+        if isinstance(leaf, Unknown):
+            note_role(leaf, PRESUMED)
 
 
 def is_none(value: Value) -> bool | Choice[bool]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, wraps
 from types import NoneType
-from typing import Literal, ParamSpec, get_args
+from typing import Literal, NamedTuple, ParamSpec, get_args
 
 from codemods.libraries.arguments import Reader, Unmodelled, is_none
 from codemods.libraries.library import Model
@@ -22,19 +22,25 @@ P = ParamSpec("P")
 _UNFORESEEN = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
 
 
+class _Reading(NamedTuple):
+    method: str  # of the reader
+    checks: tuple[Callable[[Value], None], ...] = ()
+    is_optional: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class _Plan:
     signature: inspect.Signature
-    readers: dict[str, tuple[str, bool]]  # the reader's method, and whether None is allowed
+    readers: dict[str, _Reading]
     gives_tensor: bool
 
 
-def _reader(annotation: object) -> tuple[str, bool]:
+def _reader(annotation: object) -> _Reading:
     if hasattr(annotation, "__metadata__"):
-        return annotation.__metadata__[0], False
+        return _Reading(annotation.__metadata__[0], annotation.__metadata__[1:])
     if NoneType in get_args(annotation):
-        return _reader(get_args(annotation)[0])[0], True
-    return "tensor" if annotation is Tensor else "value", False
+        return _reader(get_args(annotation)[0])._replace(is_optional=True)
+    return _Reading("tensor" if annotation is Tensor else "value")
 
 
 @lru_cache(maxsize=4096)
@@ -147,7 +153,9 @@ class Caller:
         return Unknown(_undetermined_call(identity, arguments, open_point, may_be_random=True))
 
     def _read(self, plan: _Plan, name: str, value: Value) -> Value:
-        method, optional = plan.readers[name]
+        method, checks, optional = plan.readers[name]
+        for check in checks:
+            check(value)
         read = getattr(self.reader, method)
         match plan.signature.parameters[name].kind:
             case inspect.Parameter.VAR_POSITIONAL:

@@ -3,6 +3,7 @@
 A parameter annotated `Tensor` gets a tensor, and `Value` gets the argument as it is. Any may be `| None`.
 An argument that is unknown may arrive as a stand-in: pass it on to an op, and it becomes part of the graph;
 inspect it, and the call stays undetermined. Defaults are passed as they are written.
+Functions that follow the word in an annotation are first called with the argument as it was given.
 """
 
 from collections.abc import Sequence

@@ -11,6 +11,7 @@ from functools import cached_property
 from inspect import Parameter, signature
 from typing import NamedTuple
 
+from codemods.libraries.arguments import PRESUMED
 from codemods.libraries.registry import Api, has_models
 from codemods.shapes.context import START, InferenceContext, ShapeError, current
 from codemods.shapes.terms import Term, ordered, reachable, term
@@ -41,6 +42,7 @@ class _General(NamedTuple):
 
     judgement: Judgement | None
     lacks_model: bool
+    presumes: bool
 
 
 _general_proofs: dict[Hashable, _General] = {}
@@ -71,7 +73,9 @@ class SiteVerifier:
             return self._as_functions(site, old, new)
         trial = trial_of(self._module.scopes, self._versions, site, old, new)
         general = self._in_general(trial)
-        needs_facts = any(test(trial, self._module.scopes) for test in (applies_python, has_foreign_operand))
+        needs_facts = general.presumes or any(
+            test(trial, self._module.scopes) for test in (applies_python, has_foreign_operand)
+        )
         if general.lacks_model or (general.judgement and not needs_facts):
             return general.judgement
         local = self._surroundings.facts(host := self._surroundings.host(site))
@@ -165,7 +169,8 @@ class SiteVerifier:
                 not (self._versions.old.model(name) or self._versions.new.model(name)) for name in names
             )
             judgement = judging.equivalent(first) if proof.holds and first else None
-            _general_proofs[key] = _General(judgement, lacks_model and not judgement)
+            presumes = bool(first and any(PRESUMED in roles for roles in first.new_context.roles.values()))
+            _general_proofs[key] = _General(judgement, lacks_model and not judgement, presumes)
         return _general_proofs[key]
 
     def _from_facts(self, trial: Trial, runs: Sequence[Facts | None], goal: Goal) -> Proof | None:
