@@ -6,6 +6,7 @@ from functools import partial
 from codemods.libraries.arguments import Unmodelled, is_none
 from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
+from codemods.libraries.models.paddle.checks import Bool
 from codemods.libraries.models.paddle.support import (
     floating,
     functional,
@@ -118,8 +119,12 @@ def selu(x: Tensor, scale: Number | None = None, alpha: Number | None = None, na
 
 
 @layers("gelu")
+def old_gelu(x: Tensor, approximate: Flag = False) -> Tensor:
+    return gelu(x, approximate)
+
+
 @functional("gelu")
-def gelu(x: Tensor, approximate: Flag = False, name: Ignored = None) -> Tensor:
+def gelu(x: Tensor, approximate: Bool = False, name: Ignored = None) -> Tensor:
     return e.unary("Gelu", floating(x), approximate)
 
 
@@ -326,23 +331,32 @@ def activated(x: Tensor, act: Value, is_old: bool = True) -> Tensor:
     return function(floating(x))
 
 
-def _scale(is_old: bool) -> Model:
-    def model(
-        x: Tensor,
-        scale: Number = 1.0,
-        bias: Number = 0.0,
-        bias_after_scale: Flag = True,
-        act: Value = None,
-        name: Ignored = None,
-    ) -> Tensor:
-        result = affine(x, scale, bias) if bias_after_scale else affine(affine(x, 1, bias), scale)
-        return activated(result, act, is_old)
-
-    return model
+def _scaled(x: Tensor, factor: Scalar, bias: Scalar, bias_after_scale: bool) -> Tensor:
+    return affine(x, factor, bias) if bias_after_scale else affine(affine(x, 1, bias), factor)
 
 
-layers("scale")(_scale(is_old=True))
-method("scale")(_scale(is_old=False))
+@layers("scale")
+def old_scale(
+    x: Tensor,
+    scale: Number = 1.0,
+    bias: Number = 0.0,
+    bias_after_scale: Flag = True,
+    act: Value = None,
+    name: Ignored = None,
+) -> Tensor:
+    return activated(_scaled(x, scale, bias, bias_after_scale), act, True)
+
+
+@method("scale")
+def new_scale(
+    x: Tensor,
+    scale: Number = 1.0,
+    bias: Number = 0.0,
+    bias_after_scale: Bool = True,
+    act: Value = None,
+    name: Ignored = None,
+) -> Tensor:
+    return activated(_scaled(x, scale, bias, bias_after_scale), act, False)
 
 
 @layers("pow")

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial, reduce
 from itertools import dropwhile
 
@@ -9,6 +10,7 @@ from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.libraries.models.common import in_dtype, scalar_category
 from codemods.libraries.models.paddle.activations import activated, affine, as_float, old_pow
+from codemods.libraries.models.paddle.checks import fits_into, unchecked
 from codemods.libraries.models.paddle.support import (
     INDICES,
     boxed,
@@ -23,7 +25,7 @@ from codemods.libraries.models.paddle.support import (
 )
 from codemods.libraries.parameters import Dtype, Ignored, Int, Number, OneOrMore, Operand, Text
 from codemods.shapes import dimensions, handles
-from codemods.shapes.context import ShapeError, among, derive, narrow, options, require
+from codemods.shapes.context import ShapeError, Undetermined, among, derive, narrow, options, require
 from codemods.shapes.dimensions import Dim
 from codemods.shapes.dtypes import BOOL, FLOATS, by_category, category
 from codemods.shapes.graph import build
@@ -100,20 +102,20 @@ _OLD: dict[str, Binary] = {
 def _at_axis(function: Binary, x: Tensor, y: Tensor, axis: Dim) -> Tensor:
     """The operand with fewer axes lies over those of the other from `axis` on.
 
-    Only axes of size 1 may overhang. For others the kernel reads out of bounds, which counts as failing.
+    Only axes of size 1 may overhang.
     """
     if dimensions.same(axis, -1) or handles.shape_key(x.shape) is handles.shape_key(y.shape):
         return function(x, y)
     low, high = sorted((len(x.dims), len(y.dims)))
     if low == high:
-        handles.merge(x.shape, *(() if axis == 0 else (y.shape,)))
+        unchecked(axis == 0 or x.dims == y.dims)
         return function(x, y)
     require(0 <= axis < high, "the axis is out of range")
     room = high - operator.index(axis)
 
     def placed(operand: Tensor) -> Tensor:
         for dim in operand.dims[room:]:
-            dimensions.merge_dims(dim, 1)
+            unchecked(dim == 1)
         return reshaping.reshape(operand, (*operand.dims, *[1] * room)[:room])
 
     return function(placed(x), y) if x.rank == low else function(x, placed(y))
@@ -160,11 +162,16 @@ for _name, _function in {"pow": e.power, "mod": _old_mod, "floordiv": _old_floor
 
 
 def _old_compare(symbol: str, x: Tensor, y: Tensor) -> Tensor:
-    """Only `y` is broadcast. For a larger `y` the kernel overruns its result, which counts as failing."""
+    """The result has the shape of `x`. For a larger `y` it is the start of the broadcast result."""
+    require(derive(operator.ge, x.rank, y.rank), "the second operand has more axes")
     result = e.compare(symbol, x, y)
-    if isinstance(x.rank, int) and isinstance(y.rank, int):
-        handles.merge(result.shape, x.shape)
-    return result
+    with suppress(Undetermined):
+        if fits_into(y, x):
+            return result
+    start = build("FirstEntries", [result], "bool", x.shape, x.shape)
+    for shape in (x.shape, y.shape):
+        handles.doubt_rank(start.term, shape)
+    return start
 
 
 def _old_comparison(symbol: str) -> Model:

@@ -5,7 +5,16 @@ from functools import cache
 
 from codemods.libraries.calling import shared
 from codemods.libraries.models.common import weight
-from codemods.libraries.models.paddle.images import FIRST, from_last, image, padding_of, per_axis, to_last
+from codemods.libraries.models.paddle.images import (
+    FIRST,
+    from_last,
+    image,
+    overhung,
+    padding_of,
+    per_axis,
+    spans_of,
+    to_last,
+)
 from codemods.libraries.models.paddle.support import (
     fluid,
     layers,
@@ -31,8 +40,9 @@ def _convolved(
     dims = [*per_axis(size, count), dimensions.divide(channels, groups, evenly=True), filters]
     kernel = weight(weights, "weight", dims, x.dtype)
     steps, gaps = per_axis(stride, count), per_axis(dilation, count)
-    result = images.convolve(to_last(x, layout), kernel, steps, padding_of(padding, count), gaps, groups)
-    return from_last(result, layout)
+    last, spans = to_last(x, layout), spans_of(dims[:count], gaps)
+    widths = overhung(last.dims[1:-1], spans, steps, padding_of(padding, count))
+    return from_last(images.convolve(last, kernel, steps, widths, gaps, groups), layout)
 
 
 @shared("rank")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.models.common import converted, new_weights
+from codemods.libraries.models.paddle.checks import Sizes
 from codemods.libraries.models.paddle.support import (
     INDICES,
     dtype_or_other,
@@ -41,7 +42,7 @@ def old_full(shape: Shape, fill_value: Number, *, dtype: Dtype | None = None, na
 
 
 @top("full")
-def full(shape: Shape, fill_value: Number, dtype: Dtype | None = None, name: Ignored = None) -> Tensor:
+def full(shape: Sizes, fill_value: Number, dtype: Dtype | None = None, name: Ignored = None) -> Tensor:
     if dtype is None and isinstance(fill_value, bool):
         dtype = "bool"
     return creation.full(shape, fill_value, _or_float(dtype))
@@ -65,7 +66,7 @@ def _filled(word: str, value: int) -> None:
         return fill_constant(shape, dtype, value)
 
     @top(word)
-    def new(shape: Shape, dtype: Value = None, name: Ignored = None) -> Tensor:
+    def new(shape: Sizes, dtype: Value = None, name: Ignored = None) -> Tensor:
         return full(shape, value, dtype_or_other(dtype))
 
     @layers(f"{word}_like")

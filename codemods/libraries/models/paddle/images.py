@@ -1,10 +1,12 @@
 """Pooling and resizing."""
 
+from collections.abc import Sequence
 from math import floor
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
+from codemods.libraries.models.paddle.checks import Bool, OnlyBool
 from codemods.libraries.models.paddle.reductions import reduce
 from codemods.libraries.models.paddle.support import floating, functional, layers
 from codemods.libraries.parameters import Flag, Ignored, Int, Number, Text
@@ -13,7 +15,7 @@ from codemods.shapes.context import ShapeError, Undetermined, require
 from codemods.shapes.dimensions import Dim, DimensionHandle
 from codemods.shapes.graph import build
 from codemods.shapes.ops import images
-from codemods.shapes.values import Scalar, Tensor, Value
+from codemods.shapes.values import Scalar, Tensor, Value, term_of
 
 FIRST = {2: "NCHW", 3: "NCDHW"}
 
@@ -49,15 +51,40 @@ def from_last(x: Tensor, layout: str) -> Tensor:
     return images.channels_first(x) if layout[1] == "C" else x
 
 
+def spans_of(window: Sequence[Dim], dilations: Sequence[Dim]) -> list[Dim]:
+    return [(width - 1) * gap + 1 for width, gap in zip(window, dilations, strict=True)]
+
+
+def overhung(
+    sizes: Sequence[Dim], spans: Sequence[Dim], strides: Sequence[Dim], padding: images.Padding
+) -> images.Padding:
+    """The number of windows is rounded towards zero, so the first may overhang by less than a stride."""
+    if isinstance(padding, str):
+        return padding
+    widened = []
+    for size, span, stride, (before, after) in zip(sizes, spans, strides, padding, strict=True):
+        excess = span - size - before - after
+        require(dimensions.at_least(stride - 1, excess), "the window is larger than the input")
+        overhang = 0 if dimensions.same(stride, 1) else dimensions.maximum(excess, 0)
+        widened.append((before, after + overhang))
+    return widened
+
+
 @shared("rank")
 def pooled(
     x: Tensor, op: str, size: Value, stride: Value, padding: Value, ceil: bool, divisor: str, layout: str
 ) -> Tensor:
-    """`divisor` says what an average at the border is divided by. With `ceil`, no window is ever dropped."""
+    """With `ceil`, no window is ever dropped. `divisor` says what an average at the border is divided by.
+
+    That is the input's "entries", those with the "padded" ones, or the whole "window", which may overhang.
+    """
     count, last = len(x.dims) - 2, to_last(x, layout)
     window, strides, widths = per_axis(size, count), per_axis(stride, count), padding_of(padding, count)
     if not ceil or isinstance(widths, str):
-        return from_last(images.pool(op, last, window, strides, widths, False, divisor), layout)
+        reach = overhung(last.dims[1:-1], window, strides, widths)
+        is_inside = term_of(reach) is term_of(widths)
+        border = "window" if is_inside and divisor == "padded" else divisor
+        return from_last(images.pool(op, last, window, strides, reach, False, border), layout)
     spans = zip(last.dims[1:-1], window, strides, widths, strict=True)
     sizes = [(length + sum(pads) - width + step - 1) // step + 1 for length, width, step, pads in spans]
     shape = handles.make_shape([last.dims[0], *sizes, last.dims[-1]])
@@ -79,7 +106,7 @@ def old_pooled(
         raise ShapeError(f"there is no pooling {kind!r}")
     if whole:
         return _adaptive(x, kind, 1, layout)
-    divisor = "" if kind == "max" else "entries" if exclusive else "window" if ceil else "padded"
+    divisor = "" if kind == "max" else "entries" if exclusive else "window"
     return pooled(x, f"{kind.title()}Pool", size, stride, padding, ceil, divisor, layout)
 
 
@@ -120,7 +147,7 @@ def _pooling(count: int) -> None:
         stride: Value = None,
         padding: Value = 0,
         *,
-        ceil_mode: Flag = False,
+        ceil_mode: Bool = False,
         data_format: Text = first,
         name: Ignored = None,
     ) -> Tensor:
@@ -133,8 +160,8 @@ def _pooling(count: int) -> None:
         kernel_size: Value,
         stride: Value = None,
         padding: Value = 0,
-        ceil_mode: Flag = False,
-        exclusive: Flag = True,
+        ceil_mode: Bool = False,
+        exclusive: Bool = True,
         *,
         data_format: Text = first,
         name: Ignored = None,
@@ -213,7 +240,7 @@ def image_resize(
     name: Ignored = None,
     resample: Text = "BILINEAR",
     *,
-    align_corners: Flag = True,
+    align_corners: OnlyBool = True,
     align_mode: Int = 1,
     data_format: Text = "NCHW",
 ) -> Tensor:
@@ -230,7 +257,7 @@ def _old_resize(mode: str, layout: str) -> Model:
         scale: Number | None = None,
         name: Ignored = None,
         *,
-        align_corners: Flag = True,
+        align_corners: OnlyBool = True,
         align_mode: Int = 1,
         data_format: Text = layout,
     ) -> Tensor:
@@ -249,7 +276,7 @@ def interpolate(
     size: Value = None,
     scale_factor: Number | None = None,
     mode: Text = "nearest",
-    align_corners: Flag = False,
+    align_corners: OnlyBool = False,
     align_mode: Int = 0,
     data_format: Text | None = None,
     *,

@@ -4,6 +4,7 @@ from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.calling import shared
 from codemods.libraries.models.paddle.activations import affine, log_softmax, softmax
 from codemods.libraries.models.paddle.arithmetic import broadcast
+from codemods.libraries.models.paddle.checks import Bool, unchecked, unchecked_rank
 from codemods.libraries.models.paddle.reductions import reduce
 from codemods.libraries.models.paddle.support import boxed, floating, functional, layers, ranked, top
 from codemods.libraries.parameters import Flag, Ignored, Int, Number, Text
@@ -44,13 +45,27 @@ def old_cross_entropy(
 
 
 @layers("softmax_with_cross_entropy")
-@functional("softmax_with_cross_entropy")
-def softmax_with_cross_entropy(
+def old_softmax_with_cross_entropy(
     logits: Tensor,
     label: Tensor,
     soft_label: Flag = False,
     ignore_index: Int = -100,
     numeric_stable_mode: Ignored = True,
+    return_softmax: Flag = False,
+    axis: Int = -1,
+) -> Value:
+    """Further axes of the labels are not looked at."""
+    unchecked(label.rank <= logits.rank)
+    return softmax_with_cross_entropy(logits, label, soft_label, ignore_index, True, return_softmax, axis)
+
+
+@functional("softmax_with_cross_entropy")
+def softmax_with_cross_entropy(
+    logits: Tensor,
+    label: Tensor,
+    soft_label: Bool = False,
+    ignore_index: Int = -100,
+    numeric_stable_mode: Bool = True,
     return_softmax: Flag = False,
     axis: Int = -1,
 ) -> Value:
@@ -66,9 +81,9 @@ def cross_entropy(
     *,
     ignore_index: Int = -100,
     reduction: Text = "mean",
-    soft_label: Flag = False,
+    soft_label: Bool = False,
     axis: Int = -1,
-    use_softmax: Flag = True,
+    use_softmax: Bool = True,
     name: Ignored = None,
 ) -> Tensor:
     require(not soft_label or ignore_index == -100, "soft labels cannot be ignored")
@@ -103,6 +118,11 @@ def binary_cross_entropy_with_logits(
 
 @layers("rank_loss")
 def rank_loss(label: Tensor, left: Tensor, right: Tensor, name: Ignored = None) -> Tensor:
+    """The operands are vectors or columns, and it is not checked that they are all the same."""
+    for operand in (label, left, right):
+        dimensions.merge_dims(handles.dim_at(operand.shape, 0), handles.num_elements(operand.shape))
+        handles.with_rank(operand.shape, 1, 2)
+    unchecked(label.rank == left.rank == right.rank)
     return binary_cross_entropy_with_logits(e.subtract(_alike(left, right), right), label, None, "none")
 
 
@@ -225,4 +245,4 @@ top("metric.accuracy")(accuracy)
 
 @layers("accuracy")
 def old_accuracy(input: Tensor, label: Tensor, k: Int = 1) -> Tensor:
-    return boxed(accuracy(input, label, k))
+    return boxed(accuracy(unchecked_rank(ranked(input, 2), 2), label, k))

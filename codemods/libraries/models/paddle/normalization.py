@@ -1,9 +1,12 @@
 """Normalisation layers, and layers without weights."""
 
+from typing import Any
+
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.libraries.models.common import layer
 from codemods.libraries.models.paddle.activations import NEW_ACTS, activated
+from codemods.libraries.models.paddle.checks import Bool, unchecked_division, unchecked_rank
 from codemods.libraries.models.paddle.images import (
     image,
     old_pooled,
@@ -41,6 +44,8 @@ def _channel_axis(layout: str) -> int:
 
 
 def _batch_norm_layer(is_old: bool) -> Model:
+    strict: Any = Flag if is_old else Bool
+
     def model(
         num_channels: Int,
         act: Value = None,
@@ -55,8 +60,8 @@ def _batch_norm_layer(is_old: bool) -> Model:
         moving_mean_name: Value = None,
         moving_variance_name: Value = None,
         do_model_average_for_mean_and_var: Flag = True,
-        use_global_stats: Flag = False,
-        trainable_statistics: Flag = False,
+        use_global_stats: strict = False,
+        trainable_statistics: strict = False,
     ) -> Layer:
         if (is_old and is_test) or not (is_old or act is None or act in NEW_ACTS):
             raise Unmodelled  # in 1.8, only a static graph heeds `is_test`
@@ -150,11 +155,22 @@ def layer_norm(
     )
 
 
-def _group_norm(
-    groups: Dim, channels: Dim, layout: str, dtype: DType, *options: Value, act: str | None = None
-) -> Layer:
-    sizes = ((_channel_axis(layout), channels),)
-    return made_layer("GroupNorm", _normalized, dtype, sizes, groups, *options, act=act)
+def _normalized_in_groups(
+    x: Tensor, weights: Term, dtype: DType, groups: Dim, channels: Dim, layout: str, *options: Value
+) -> Tensor:
+    """Without weights, the number of channels that the layer was made for is not looked at."""
+    axis, has_weights = _channel_axis(layout), any(attr is not False for attr in options[1:])
+    dimensions.divide(handles.dim_at(x.shape, axis), groups, evenly=True)
+    return _normalized(x, weights, dtype, ((axis, channels),) * has_weights)
+
+
+def _old_normalized_in_groups(
+    x: Tensor, weights: Term, dtype: DType, groups: Dim, channels: Dim, layout: str, *options: Value
+) -> Tensor:
+    """The kernel reads four sizes whatever the rank, and lets the last group be smaller."""
+    count = unchecked_rank(x, 4).dims[_channel_axis(layout)]
+    unchecked_division(count, groups)
+    return _normalized_in_groups(x, weights, dtype, groups, channels, layout, *options)
 
 
 @top("nn.GroupNorm")
@@ -169,7 +185,8 @@ def group_norm_layer(
     data_format: Text = "NCHW",
     name: Ignored = None,
 ) -> Layer:
-    return _group_norm(num_groups, num_channels, data_format, dtype, epsilon, weight_attr, bias_attr)
+    options = (num_groups, num_channels, data_format, epsilon, weight_attr, bias_attr)
+    return made_layer("GroupNorm", _normalized_in_groups, dtype, *options)
 
 
 @fluid("dygraph.GroupNorm")
@@ -184,7 +201,9 @@ def old_group_norm_layer(
     dtype: Dtype = "float32",
 ) -> Layer:
     attrs = (False if attr is None else attr for attr in (param_attr, bias_attr))  # no weights by default
-    return _group_norm(groups, channels, data_layout, dtype, epsilon, *attrs, act=act)
+    options = (groups, channels, data_layout, epsilon, *attrs)
+    made = made_layer("GroupNorm", _old_normalized_in_groups, dtype, *options, act=act)
+    return layer("UncheckedGroupNorm", made.forward, made.term)
 
 
 @layers("group_norm")
@@ -199,16 +218,20 @@ def group_norm(
     name: Ignored = None,
 ) -> Tensor:
     channels = handles.dim_at(floating(input).shape, _channel_axis(data_layout))
-    options = (input.dtype, epsilon, param_attr, bias_attr)
-    return applied(_group_norm(groups, channels, data_layout, *options, act=act), input)
+    options = (groups, channels, data_layout, epsilon, param_attr, bias_attr)
+    return applied(made_layer("GroupNorm", _old_normalized_in_groups, input.dtype, *options, act=act), input)
+
+
+def _normalized_image(x: Tensor, *configuration: Value) -> Tensor:
+    return _normalized(image(x, 2), *configuration)
 
 
 @top("nn.InstanceNorm2D")
 def instance_norm_layer(
     num_features: Int, epsilon: Number = 1e-5, *, weight_attr: Value = None, bias_attr: Value = None
 ) -> Layer:
-    sizes = ((1, num_features), (-3, num_features))
-    return made_layer("InstanceNorm", _normalized, "float32", sizes, epsilon, weight_attr, bias_attr)
+    sizes = ((1, num_features),)
+    return made_layer("InstanceNorm", _normalized_image, "float32", sizes, epsilon, weight_attr, bias_attr)
 
 
 @layers("instance_norm")
@@ -273,7 +296,7 @@ def pool_layer(
 
 @top("nn.MaxPool2D")
 def max_pool_layer(
-    kernel_size: Value, stride: Value = None, padding: Value = 0, *, ceil_mode: Flag = False
+    kernel_size: Value, stride: Value = None, padding: Value = 0, *, ceil_mode: Bool = False
 ) -> Layer:
     return pool_layer(
         kernel_size, "max", kernel_size if stride is None else stride, padding, ceil_mode=ceil_mode
@@ -285,12 +308,12 @@ def avg_pool_layer(
     kernel_size: Value,
     stride: Value = None,
     padding: Value = 0,
-    ceil_mode: Flag = False,
-    exclusive: Flag = True,
+    ceil_mode: Bool = False,
+    exclusive: Bool = True,
 ) -> Layer:
-    if ceil_mode and not exclusive:
-        raise Unmodelled
     stride = kernel_size if stride is None else stride
+    if not exclusive and (ceil_mode or stride != 1):
+        raise Unmodelled  # a window that overhangs the padding has another divisor than in 1.8
     return pool_layer(kernel_size, "avg", stride, padding, ceil_mode=ceil_mode, exclusive=exclusive)
 
 

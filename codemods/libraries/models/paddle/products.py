@@ -2,6 +2,7 @@
 
 from codemods.libraries.calling import shared
 from codemods.libraries.models.paddle.activations import affine
+from codemods.libraries.models.paddle.checks import Bool
 from codemods.libraries.models.paddle.support import (
     boxed,
     floating,
@@ -29,7 +30,7 @@ def _transposed(x: Tensor) -> Tensor:
 
 @member("__matmul__")
 def matmul(
-    x: Tensor, y: Tensor, transpose_x: Flag = False, transpose_y: Flag = False, name: Ignored = None
+    x: Tensor, y: Tensor, transpose_x: Bool = False, transpose_y: Bool = False, name: Ignored = None
 ) -> Tensor:
     return products.matmul(
         _transposed(ranked(x)) if transpose_x else x, _transposed(ranked(y)) if transpose_y else y
@@ -115,7 +116,11 @@ def addmm(
 ) -> Tensor:
     for operand in (x, y):
         handles.with_rank(operand.shape, 2)
-    return e.add(affine(floating(input), beta), affine(products.matmul(x, y), alpha))
+    handles.with_rank(input.shape, 1, 2)
+    term = affine(products.matmul(x, y), alpha)
+    result = e.add(affine(floating(input), beta), term)
+    handles.merge(result.shape, term.shape)
+    return result
 
 
 @layers("addmm")

@@ -6,7 +6,8 @@ from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.calling import shared
 from codemods.libraries.models.paddle.activations import activated
 from codemods.libraries.models.paddle.arithmetic import broadcast
-from codemods.libraries.models.paddle.images import image, padding_of, per_axis
+from codemods.libraries.models.paddle.checks import unchecked, unchecked_division, unchecked_rank
+from codemods.libraries.models.paddle.images import image, overhung, padding_of, per_axis, spans_of
 from codemods.libraries.models.paddle.support import floating, functional, layers
 from codemods.libraries.parameters import Ignored, Int, Ints, Number, Text
 from codemods.shapes import dimensions, handles
@@ -50,6 +51,10 @@ def pad2d(
     name: Ignored = None,
 ) -> Tensor:
     handles.with_rank(input.shape, 4)
+    if mode == "reflect":
+        sizes = input.dims[2:] if data_format == "NCHW" else input.dims[1:3]
+        for size, pair in zip(sizes, (paddings[:2], paddings[2:]), strict=True):
+            unchecked(size > dimensions.maximum(*pair))
     return _padded(input, (*paddings[2:], *paddings[:2]), mode, pad_value, data_format)
 
 
@@ -87,6 +92,7 @@ def channel_shuffle(x: Tensor, groups: Int, *, name: Ignored = None) -> Tensor:
 
 @layers("shuffle_channel")
 def shuffle_channel(x: Tensor, group: Int, name: Ignored = None) -> Tensor:
+    unchecked_division(image(x, 2).dims[1], group)
     return channel_shuffle(x, group)
 
 
@@ -104,6 +110,10 @@ def _grouped(shape: ShapeHandle, groups: Dim, axis: Dim) -> ShapeHandle:
 
 
 @layers("maxout")
+def old_maxout(x: Tensor, groups: Int, *, axis: Int = 1, name: Ignored = None) -> Tensor:
+    return maxout(unchecked_rank(x, 4), groups, axis=axis)
+
+
 @functional("maxout")
 def maxout(x: Tensor, groups: Int, *, axis: Int = 1, name: Ignored = None) -> Tensor:
     return build("Maxout", [image(x, 2)], x.dtype, _grouped, groups, axis)
@@ -125,8 +135,10 @@ def grid_sampler(x: Tensor, grid: Tensor, name: Ignored = None) -> Tensor:
 
 
 def _grid(theta: ShapeHandle, sizes: Sequence[Dim]) -> ShapeHandle:
-    handles.merge(theta, handles.make_shape([sizes[0], 2, 3]))
-    return handles.make_shape([sizes[0], *sizes[2:], 2])
+    """The first of the sizes is not looked at."""
+    batch = handles.dim_at(theta, 0)
+    handles.merge(theta, handles.make_shape([batch, 2, 3]))
+    return handles.make_shape([batch, *sizes[2:], 2])
 
 
 @layers("affine_grid")
@@ -138,13 +150,29 @@ def affine_grid(theta: Tensor, out_shape: Ints, *, name: Ignored = None) -> Tens
 @shared("dtype")
 def _unfolded(x: Tensor, size: Value, stride: Value, padding: Value, dilation: Value) -> Tensor:
     window, strides, widths, gaps = (per_axis(value, 2) for value in (size, stride, padding, dilation))
-    spans = [(width - 1) * gap + 1 for width, gap in zip(window, gaps, strict=True)]
-    places = images.pool("Unfold", images.channels_last(x), spans, strides, padding_of(widths, 2)).dims[1:3]
+    spans = spans_of(window, gaps)
+    reach = overhung(x.dims[2:], spans, strides, padding_of(widths, 2))
+    places = images.pool("Unfold", images.channels_last(x), spans, strides, reach).dims[1:3]
     shape = handles.make_shape([x.dims[0], x.dims[1] * window[0] * window[1], places[0] * places[1]])
     return build("Unfold", [x], x.dtype, shape, window, strides, widths, gaps)
 
 
 @layers("unfold")
+def old_unfold(
+    x: Tensor,
+    kernel_sizes: Value,
+    strides: Value = 1,
+    paddings: Value = 0,
+    dilations: Value = 1,
+    name: Ignored = None,
+) -> Tensor:
+    """Only the product of the two numbers of windows is checked, and both may be negative."""
+    spans = spans_of(per_axis(kernel_sizes, 2), per_axis(dilations, 2))
+    axes = zip(image(x, 2).dims[2:], per_axis(paddings, 2), spans, strict=True)
+    unchecked(any(size + 2 * pad >= span - 1 for size, pad, span in axes))
+    return unfold(x, kernel_sizes, strides, paddings, dilations)
+
+
 @functional("unfold")
 def unfold(
     x: Tensor,
@@ -166,8 +194,7 @@ def affine_channel(
     name: Ignored = None,
     act: Value = None,
 ) -> Tensor:
-    """Only the ranks that the library documents, 2 and 4."""
-    handles.with_rank(floating(x).shape, 2, 4)
+    unchecked_rank(floating(x), 2, 4)
     is_first = data_layout == "NCHW" and x.rank == 4
     vector = handles.merge(handles.make_shape([x.dims[1 if is_first else -1]]), scale.shape, bias.shape)
     factor, offset = (

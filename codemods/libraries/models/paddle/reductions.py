@@ -1,10 +1,12 @@
 """Reductions, scans, sorting and selection."""
 
 from collections.abc import Callable, Sequence
+from itertools import combinations
 
 from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
 from codemods.libraries.models.paddle.arithmetic import broadcast
+from codemods.libraries.models.paddle.checks import Axes, Axis, Bool, fits_into, unchecked, unchecked_axes
 from codemods.libraries.models.paddle.support import (
     boxed,
     dtype_or_other,
@@ -26,7 +28,7 @@ from codemods.shapes.dtypes import BOOL, INEXACT
 from codemods.shapes.graph import build
 from codemods.shapes.ops import creation, indexing, reductions, reshaping
 from codemods.shapes.ops import elementwise as e
-from codemods.shapes.values import Scalar, Symbolic, Tensor, Value
+from codemods.shapes.values import Fields, Scalar, Symbolic, Tensor, Value
 
 
 def _widened(dtype: str) -> str:
@@ -50,16 +52,25 @@ def _boolean(x: Tensor) -> Tensor:
     return x
 
 
+def _old_reduce(op: str, x: Tensor, axes: Sequence[Dim] | None, keepdims: bool) -> Tensor:
+    """It is not checked that a negative axis is in range, or that no axis is repeated."""
+    unchecked_axes(ranked(x), () if axes is None else axes)
+    numbers = [axis for axis in axes if isinstance(axis, int)] if isinstance(axes, tuple) else []
+    for low, high in combinations(sorted(numbers), 2):
+        unchecked(low != high and not (low < 0 <= high and x.rank == high - low))
+    return reduce(op, x, axes, keepdims)
+
+
 def _old_reduction(op: str, checked: Callable[[Tensor], Tensor]) -> Model:
-    def model(input: Tensor, dim: Ints | None = None, keep_dim: Flag = False, name: Ignored = None) -> Tensor:
-        result = reduce(op, ranked(checked(input)), dim, keep_dim)
+    def model(input: Tensor, dim: Axes | None = None, keep_dim: Flag = False, name: Ignored = None) -> Tensor:
+        result = _old_reduce(op, checked(input), dim, keep_dim)
         return result if keep_dim else boxed(result)
 
     return model
 
 
 def _reduction(op: str, dtype: str | None = None) -> Model:
-    def model(x: Tensor, axis: Ints | None = None, keepdim: Flag = False, name: Ignored = None) -> Tensor:
+    def model(x: Tensor, axis: Ints | None = None, keepdim: Bool = False, name: Ignored = None) -> Tensor:
         return reduce(op, e.cast(x, dtype) if dtype else x, axis, keepdim)
 
     return model
@@ -74,13 +85,18 @@ for _op in ("Max", "Min"):
 for _op in ("All", "Any"):
     layers(f"reduce_{_op.lower()}")(_old_reduction(_op, _boolean))
     method(_op.lower())(_reduction(_op, "bool"))
-method("logsumexp")(_reduction("LogSumExp"))
+
+
+@method("logsumexp")
+def new_logsumexp(x: Tensor, axis: Ints | None = None, keepdim: Bool = False, name: Ignored = None) -> Tensor:
+    handles.with_rank_at_most(x.shape, 4)
+    return e.unary("Log", reduce("Sum", e.unary("Exp", x), axis, keepdim))
 
 
 @method("sum")
 @_takes_dim
 def total(
-    x: Tensor, axis: Ints | None = None, dtype: Value = None, keepdim: Flag = False, name: Ignored = None
+    x: Tensor, axis: Ints | None = None, dtype: Value = None, keepdim: Bool = False, name: Ignored = None
 ) -> Tensor:
     dtype = dtype_or_other(dtype)
     return reduce("Sum", e.cast(x, derive(_widened, x.dtype) if dtype is None else dtype), axis, keepdim)
@@ -91,7 +107,7 @@ def total(
 def prod(
     x: Tensor,
     axis: Ints | None = None,
-    keepdim: Flag = False,
+    keepdim: Bool = False,
     dtype: Dtype | None = None,
     *,
     name: Ignored = None,
@@ -105,8 +121,8 @@ def mean(x: Tensor, name: Ignored = None) -> Tensor:
 
 
 @layers("logsumexp")
-def logsumexp(x: Tensor, dim: Ints | None = None, keepdim: Flag = False, *, name: Ignored = None) -> Tensor:
-    return boxed(reduce("LogSumExp", ranked(floating(x)), dim, keepdim))
+def logsumexp(x: Tensor, dim: Axes | None = None, keepdim: Flag = False, *, name: Ignored = None) -> Tensor:
+    return boxed(e.unary("Log", _old_reduce("Sum", e.unary("Exp", floating(x)), dim, keepdim)))
 
 
 def _test_of_all(test: str, op: str) -> Model:
@@ -132,7 +148,7 @@ def _arg_extreme(op: str) -> Model:
     def model(
         x: Tensor,
         axis: Int | None = None,
-        keepdim: Flag = False,
+        keepdim: Bool = False,
         dtype: Dtype = "int64",
         name: Ignored = None,
     ) -> Tensor:
@@ -180,12 +196,12 @@ def old_flip(input: Tensor, dims: Ints, name: Ignored = None) -> Tensor:
 
 
 @method("sort")
-def sort(x: Tensor, axis: Int = -1, descending: Flag = False, *, name: Ignored = None) -> Tensor:
+def sort(x: Tensor, axis: Int = -1, descending: Bool = False, *, name: Ignored = None) -> Tensor:
     return reductions.sort(x, axis, descending)
 
 
 @method("argsort")
-def argsort(x: Tensor, axis: Int = -1, descending: Flag = False, *, name: Ignored = None) -> Tensor:
+def argsort(x: Tensor, axis: Int = -1, descending: Bool = False, *, name: Ignored = None) -> Tensor:
     return reductions.argsort(x, axis, descending, "int64")
 
 
@@ -196,13 +212,18 @@ def old_argsort(
     return sort(input, axis, descending), argsort(input, axis, descending)
 
 
+@top("compat.sort")
+def sort_with_indices(input: Tensor, dim: Int = -1, descending: Bool = False) -> Fields:
+    return Fields(values=sort(input, dim, descending), indices=argsort(input, dim, descending))
+
+
 @method("topk")
 def topk(
     x: Tensor,
     k: Int,
     axis: Int | None = None,
-    largest: Flag = True,
-    sorted: Flag = True,
+    largest: Bool = True,
+    sorted: Bool = True,
     name: Ignored = None,
 ) -> tuple[Tensor, Tensor]:
     return reductions.top_k(x, k, -1 if axis is None else axis, largest, sorted, "int64")
@@ -231,6 +252,8 @@ def dist(x: Tensor, y: Tensor, p: Number = 2) -> Tensor:
 
 @layers("dist")
 def old_dist(x: Tensor, y: Tensor, p: Number = 2) -> Tensor:
+    """An axis is repeated up to any multiple of its size."""
+    unchecked(fits_into(y, x) or fits_into(x, y))
     return boxed(dist(x, y, p))
 
 
@@ -240,7 +263,7 @@ def allclose(
     y: Tensor,
     rtol: Number = 1e-5,
     atol: Number = 1e-8,
-    equal_nan: Flag = False,
+    equal_nan: Bool = False,
     name: Ignored = None,
 ) -> Tensor:
     handles.merge(x.shape, y.shape)
@@ -275,6 +298,9 @@ def trace(x: Tensor, offset: Int = 0, axis1: Int = 0, axis2: Int = 1, name: Igno
 def old_trace(
     input: Tensor, offset: Int = 0, dim1: Int = 0, dim2: Int = 1, *, name: Ignored = None
 ) -> Tensor:
+    """The sum of an empty diagonal is left as the memory had it."""
+    if offset != 0:
+        unchecked(handles.dim_at(input.shape, dim2 if offset > 0 else dim1) > max(offset, -offset))
     return boxed(trace(input, offset, dim1, dim2))
 
 
@@ -289,8 +315,14 @@ def _l2_normalized(x: Tensor, axis: Dim, epsilon: Scalar) -> Tensor:
     return broadcast(e.divide, x, e.sqrt(e.add(_squares(x, axis), e.like(epsilon, x))))
 
 
+def _reaches(rank: int, axis: int) -> bool:
+    return rank < 2 or -rank <= axis < rank
+
+
 @layers("l2_normalize")
-def l2_normalize(x: Tensor, axis: Int, epsilon: Number = 1e-12, name: Ignored = None) -> Tensor:
+def l2_normalize(x: Tensor, axis: Axis, epsilon: Number = 1e-12, name: Ignored = None) -> Tensor:
+    if isinstance(axis, int):
+        unchecked(derive(_reaches, x.rank, axis))
     return _l2_normalized(floating(x), axis, epsilon)
 
 

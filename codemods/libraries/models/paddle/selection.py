@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.calling import shared
+from codemods.libraries.models.paddle.checks import Axes, Bool, Bounds, Sizes, unchecked, unchecked_axes
 from codemods.libraries.models.paddle.support import (
     INDICES,
     boxed,
@@ -24,7 +25,7 @@ from codemods.libraries.parameters import (
     Shape,
 )
 from codemods.shapes import dimensions, handles
-from codemods.shapes.context import narrow
+from codemods.shapes.context import narrow, require
 from codemods.shapes.dimensions import Dim
 from codemods.shapes.graph import build
 from codemods.shapes.handles import ShapeHandle, make_shape
@@ -60,6 +61,11 @@ def _sliced(x: Tensor, axes: Sequence[Dim], *bounds: Sequence[Dim]) -> Tensor:
 
 
 @layers("slice")
+def old_slice(input: Tensor, axes: Axes, starts: Ints, ends: Ints) -> Tensor:
+    unchecked_axes(input, axes, least=0)
+    return _sliced(input, axes, starts, ends)
+
+
 @top("slice")
 def sliced(input: Tensor, axes: Ints, starts: Ints, ends: Ints) -> Tensor:
     return _sliced(input, axes, starts, ends)
@@ -67,15 +73,19 @@ def sliced(input: Tensor, axes: Ints, starts: Ints, ends: Ints) -> Tensor:
 
 @top("strided_slice")
 def strided_slice(
-    x: Tensor, axes: Ints, starts: Ints, ends: Ints, strides: Ints, name: Ignored = None
+    x: Tensor, axes: Ints, starts: Bounds, ends: Bounds, strides: Bounds, name: Ignored = None
 ) -> Tensor:
+    if not isinstance(axes, Symbolic):
+        require(not any(isinstance(axis, int) and axis < 0 for axis in axes), "an axis is negative")
     if not isinstance(strides, Symbolic) and any(stride < 0 for stride in strides):
         raise Unmodelled
     return _sliced(x, axes, starts, ends, strides)
 
 
 @layers("strided_slice")
-def old_strided_slice(input: Tensor, axes: Ints, starts: Ints, ends: Ints, strides: Ints) -> Tensor:
+def old_strided_slice(input: Tensor, axes: Axes, starts: Ints, ends: Ints, strides: Ints) -> Tensor:
+    for axis in () if isinstance(axes, Symbolic) else axes:
+        unchecked(not isinstance(axis, int) or 0 <= axis < ranked(input).rank)
     return strided_slice(input, axes, starts, ends, strides)
 
 
@@ -134,7 +144,7 @@ def old_gather_nd(input: Tensor, index: Tensor, name: Ignored = None) -> Tensor:
 
 @method("scatter")
 def scatter(
-    x: Tensor, index: Tensor, updates: Tensor, overwrite: Flag = True, name: Ignored = None
+    x: Tensor, index: Tensor, updates: Tensor, overwrite: Bool = True, name: Ignored = None
 ) -> Tensor:
     handles.with_same_rank(x.shape, updates.shape)
     dimensions.merge_dims(handles.dim_at(index.shape, 0), handles.dim_at(updates.shape, 0))
@@ -161,8 +171,12 @@ def old_scatter_nd_add(ref: Tensor, index: Tensor, updates: Tensor, name: Ignore
 
 
 @layers("scatter_nd")
+def old_scatter_nd(index: Tensor, updates: Tensor, shape: Shape, name: Ignored = None) -> Tensor:
+    return scatter_nd(index, updates, shape)
+
+
 @top("scatter_nd")
-def scatter_nd(index: Tensor, updates: Tensor, shape: Shape, name: Ignored = None) -> Tensor:
+def scatter_nd(index: Tensor, updates: Tensor, shape: Sizes, name: Ignored = None) -> Tensor:
     return scatter_nd_add(creation.full(shape, 0, updates.dtype), index, updates)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from codemods.libraries.calling import shared
 from codemods.libraries.models.paddle import LIBRARY, NEW
 from codemods.libraries.models.paddle.activations import activated
+from codemods.libraries.models.paddle.checks import Axes, Sizes, unchecked_axes
 from codemods.libraries.models.paddle.support import (
     boxed,
     floating,
@@ -27,14 +28,14 @@ from codemods.shapes import dimensions, handles
 from codemods.shapes.context import require
 from codemods.shapes.dimensions import Dim, product, same
 from codemods.shapes.handles import dims_of
+from codemods.shapes.ops import creation, joining, reshaping
 from codemods.shapes.ops import elementwise as e
-from codemods.shapes.ops import joining, reshaping
 from codemods.shapes.terms import term
 from codemods.shapes.values import Many, Symbolic, Tensor, Value, term_of
 
 
 @method("reshape")
-def reshape(x: Tensor, shape: Shape, *, name: Ignored = None) -> Tensor:
+def reshape(x: Tensor, shape: Sizes, *, name: Ignored = None) -> Tensor:
     """A 0 keeps the size that the axis has."""
     dims = handles.known_dims(shape)
     if dims is None:
@@ -50,6 +51,11 @@ def old_reshape(
 
 
 @layers("transpose")
+def old_transpose(x: Tensor, perm: Axes, *, name: Ignored = None) -> Tensor:
+    unchecked_axes(x, perm, least=0)
+    return transpose(x, perm)
+
+
 @method("transpose")
 def transpose(x: Tensor, perm: Ints, *, name: Ignored = None) -> Tensor:
     return reshaping.transpose(x, perm)
@@ -136,9 +142,16 @@ def concat(x: Tensors, axis: Int = 0, name: Ignored = None) -> Tensor:
     return joining.concat(x, axis)
 
 
+@top("utils.flatten")
+def listed(nest: OneOrMore) -> Sequence[Tensor] | Many:
+    return nest if isinstance(nest, Many) else list(nest)
+
+
 @layers("unstack")
 @top("unstack")
 def unstack(x: Tensor, axis: Int = 0, num: Int | None = None) -> list[Tensor] | Many:
+    if isinstance(x.value, handles.ShapeHandle):  # its rank may have been settled since it was taken
+        x = creation.constant(dims_of(x.value), x.dtype)
     if num is not None:
         dimensions.merge_dims(handles.dim_at(x.shape, axis), num)
     return joining.unpack(x, axis)
@@ -197,7 +210,7 @@ def tile(x: Tensor, repeat_times: Ints, *, name: Ignored = None) -> Tensor:
 
 
 @method("expand broadcast_to")
-def expand(x: Tensor, shape: Shape, *, name: Ignored = None) -> Tensor:
+def expand(x: Tensor, shape: Sizes, *, name: Ignored = None) -> Tensor:
     """A -1 keeps the size that the axis has. Repeating an axis of size 1 is tiling it."""
     wanted = dims_of(shape)
     handles.with_rank_at_most(x.shape, len(wanted))

@@ -6,6 +6,7 @@ from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.libraries.models.common import layer, new_weights, weight
 from codemods.libraries.models.paddle.activations import activated
+from codemods.libraries.models.paddle.checks import Bool
 from codemods.libraries.models.paddle.creation import without_last_axis
 from codemods.libraries.models.paddle.products import folded
 from codemods.libraries.models.paddle.support import (
@@ -138,7 +139,7 @@ def embedding_layer(
     embedding_dim: Int,
     padding_idx: Int | None = None,
     *,
-    sparse: Flag = False,
+    sparse: Bool = False,
     dtype: Dtype = "float32",
     weight_attr: Value = None,
     name: Ignored = None,
