@@ -18,7 +18,7 @@ NO_KERNEL = re.compile(
     "|".join(
         (
             r"No OpKernel was registered|No registered '\w+' OpKernel|Could not find device for node",
-            r"not in (the )?list of allowed values",
+            r"not in (the )?list of allowed values|TileOp : Unhandled input dimensions, DT",
             r"not implemented for '|not (implemented|supported) (on|for) (\w+ ){0,2}(CPU|Half|Complex|Bool)",
             r"not (yet )?(implemented|supported) for complex|does not support complex",
             r"Low precision dtypes not supported|Boolean inputs not supported|can only be used on GPU place",

@@ -15,7 +15,7 @@ from codemods.libraries.models.tensorflow.operands import (
 )
 from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Ints, Operand, Text
 from codemods.shapes import handles
-from codemods.shapes.context import Undetermined, among, narrow, require
+from codemods.shapes.context import Undetermined, among, narrow, options, require
 from codemods.shapes.dimensions import Dim
 from codemods.shapes.dtypes import BOOL, COMPLEX, FLOATS, INEXACT, INTEGERS, NUMBERS, REALS
 from codemods.shapes.graph import build
@@ -27,11 +27,17 @@ Axes = Sequence[Dim] | None
 Reduction = Callable[[Tensor, Axes, bool], Tensor]
 
 
+def _is_empty(axes: Sequence[Dim]) -> bool:
+    return isinstance(axes, tuple) and not axes
+
+
 def _register(name: str, function: Reduction, dtypes: frozenset[str], renamed: bool = True) -> None:
     def late(
         input_tensor: Tensor, axis: Ints | None = None, keepdims: Flag = False, name: Ignored = None
     ) -> Tensor:
-        narrow(input_tensor.dtype, dtypes)
+        # With no axis to reduce, 1.15 runs no kernel, and so takes the complex numbers that it has none for.
+        is_idle = dtypes is REALS and (0 in options(input_tensor.rank) if axis is None else _is_empty(axis))
+        narrow(input_tensor.dtype, NUMBERS if is_idle else dtypes)
         return function(input_tensor, axis, keepdims)
 
     def middle(

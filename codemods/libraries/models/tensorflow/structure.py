@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.calling import shared
 from codemods.libraries.models.tensorflow import V0, V1, V2, V15, model
 from codemods.libraries.models.tensorflow.operands import (
@@ -163,16 +164,25 @@ def unstack(value: Tensor, num: Int | None = None, axis: Int = 0, name: Ignored 
 
 
 @model("concat", since=V1)
-@model("concat_v2")
 def concat(values: OneOrMore, axis: Int, name: Ignored = None) -> Tensor:
     if not isinstance(values, Many) and len(values) == 1:  # the axis is not looked at
         return values[0]
     return joining.concat(uniform(values), axis)
 
 
+@model("concat_v2")
+def concat_v2(values: OneOrMore, axis: Int, name: Ignored = None) -> Tensor:
+    """For the axis -1, 0.12 refuses last sizes that differ, but only if its static shapes show them."""
+    if isinstance(values, list) and len(values) > 1 and dimensions.same(axis, -1):
+        sizes = [handles.dim_at(part.shape, -1) for part in values]
+        if len({size for size in sizes if isinstance(size, int)}) > 1:
+            raise Unmodelled
+    return concat(values, axis)
+
+
 @model("concat", until=V0)
 def concat_axis_first(concat_dim: Int, values: OneOrMore, name: Ignored = None) -> Tensor:
-    return concat(values, concat_dim)
+    return concat_v2(values, concat_dim)
 
 
 @model("split", until=V0)
