@@ -11,10 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from random import Random
 
 from codemods.authoring.examples import Program, example_program
-from codemods.authoring.trials import Result, Tensor, Trial, difference
+from codemods.authoring.trials import Result, Trial, difference
 from codemods.errors import UsageError
 from codemods.libraries.snapshots import Snapshot, load_snapshot
 from codemods.matching.options import Options
@@ -23,6 +22,7 @@ from codemods.rulebook.patterns import check_rule
 from codemods.rulebook.rules import Library, Replacement, Rule, RuleFile
 from codemods.verdicts import Verdict
 from evidence.differential import NO_KERNEL
+from evidence.inputs import input_variants, is_rounding, nudged
 
 _FAMILIES = (
     "add subtract multiply divide",
@@ -71,7 +71,6 @@ _OPERATORS: dict[type[ast.AST], type[ast.operator]] = {
     ast.FloorDiv: ast.Div,
 }
 _AXES = frozenset({"axis", "dim", "concat_dim", "split_dim", "dimension"})
-_VARIANTS = 12
 
 Runner = Callable[[str, str, Sequence[Trial]], list[Result]]
 
@@ -91,6 +90,7 @@ class Proved:
 class Outcome:
     counts: Counter[str] = field(default_factory=Counter)
     contradictions: list[tuple[Proved, Trial, str]] = field(default_factory=list)
+    roundings: list[tuple[Proved, Trial, str]] = field(default_factory=list)
 
 
 def _changes(node: ast.AST, snapshot: Snapshot | None) -> Iterator[ast.AST]:
@@ -177,30 +177,6 @@ def prove(file: RuleFile, rule: Rule, library: Library, outcome: Outcome) -> Ite
                 )
 
 
-def input_variants(inputs: dict[str, object], library: str) -> Iterator[dict[str, object]]:
-    """The example's inputs, then others of other sizes, ranks and dtypes. Equal sizes stay equal."""
-    yield inputs
-    dtypes = ["float32", "int32", "bool", "complex64"] + ["float64", "int64"] * (library != "jax")
-    for seed in range(1, _VARIANTS):
-        random = Random(seed)
-        sizes = {size: random.choice([size, 1, 2, 3, 3]) for size in range(2, 6)} if seed % 2 else {}
-        batch, cut = random.choice([(), (), (3,), (2, 3)]), random.choice([0, 0, 0, 1])
-        dtype = random.choice(dtypes) if seed % 3 == 0 else None
-        yield {name: _varied(value, sizes, batch, cut, dtype) for name, value in inputs.items()}
-
-
-def _varied(
-    value: object, sizes: dict[int, int], batch: tuple[int, ...], cut: int, dtype: str | None
-) -> object:
-    if isinstance(value, list | tuple):
-        return type(value)(_varied(item, sizes, batch, cut, dtype) for item in value)
-    if not isinstance(value, Tensor):
-        return value
-    shape = (*batch, *(sizes.get(size, size) for size in value.shape[cut:]))
-    is_data = value.dtype.startswith("float") and value.fill == "signed"
-    return Tensor(shape, dtype if dtype and is_data else value.dtype, value.fill)
-
-
 def _is_claimed(old: Result) -> bool:
     """A verdict covers the inputs on which the old code succeeds and no tensor is empty."""
     return not old.error and not any(0 in (leaf.shape or ()) for leaf in old.leaves)
@@ -219,23 +195,32 @@ def check_mutations(file: RuleFile, library: Library, rules: Sequence[Rule], run
     after = run(
         library.name, library.new_version, [replace(trial, code=each.migrated) for each, trial, _ in valid]
     )
-    contradicted = set()
+    apart = []
     for (each, trial, old), new in zip(valid, after, strict=True):
-        if new.error and NO_KERNEL.search(new.error):
-            continue
-        outcome.counts["runs compared"] += 1
-        if (cause := difference(old, new)) and id(each) not in contradicted:
-            contradicted.add(id(each))
-            outcome.contradictions.append((each, trial, cause))
+        lacks_kernel = bool(new.error and NO_KERNEL.search(new.error))
+        outcome.counts["runs that lack a kernel" if lacks_kernel else "runs compared"] += 1
+        if not lacks_kernel and (cause := difference(old, new)):
+            apart.append((each, trial, cause, old, new, nudged(trial) if str(old) == str(new) else []))
+    near = iter(run(library.name, library.old_version, [trial for *_, trials in apart for trial in trials]))
+    for each, trial, cause, old, new, trials in apart:
+        found = (
+            outcome.roundings
+            if is_rounding(old, new, [next(near) for _ in trials])
+            else outcome.contradictions
+        )
+        if not any(each is other for other, _, _ in found):
+            found.append((each, trial, cause))
     outcome.counts["proved rewrites of mutants"] = sum(each.is_mutant for each in proved)
     outcome.counts["proved rewrites of replacements"] = sum(not each.is_mutant for each in proved)
     return outcome
 
 
 def report(outcome: Outcome, file: RuleFile, library: Library) -> Iterator[str]:
-    for proved, trial, cause in outcome.contradictions:
+    shown = [(each, "is proved, but wrong") for each in outcome.contradictions]
+    shown += [(each, "differs by rounding") for each in outcome.roundings]
+    for (proved, trial, cause), finding in shown:
         what = "mutant" if proved.is_mutant else "replacement"
-        yield f"{file.name}/{proved.rule.id}: this {what} is proved, but wrong: {proved.replacement}"
+        yield f"{file.name}/{proved.rule.id}: this {what} {finding}: {proved.replacement}"
         yield f"    old: {proved.program.text.strip().splitlines()[-1]}"
         yield f"    new: {proved.migrated.strip().splitlines()[-1]}"
         yield (
@@ -244,4 +229,6 @@ def report(outcome: Outcome, file: RuleFile, library: Library) -> Iterator[str]:
             + f": {cause[:300]}"
         )
     counts = ", ".join(f"{count} {label}" for label, count in outcome.counts.items())
-    yield f"{file.name}, {library.name}: {counts}; {len(outcome.contradictions)} contradicted"
+    yield f"{file.name}, {library.name}: {counts}; " + (
+        f"{len(outcome.roundings)} differ by rounding; {len(outcome.contradictions)} contradicted"
+    )

@@ -1,8 +1,9 @@
 import sys
+from dataclasses import replace
 
-from codemods.authoring.trials import run_trials
+from codemods.authoring.trials import Tensor, Trial, difference, run_trials
 from codemods.rulebook.loading import read_rules
-from evidence import mutations
+from evidence import inputs, mutations
 
 RULES = """
 library = "numpy"
@@ -39,9 +40,7 @@ def check(tmp_path, old_function):
     """NumPy 2.4 stands in for 1.19, with `in1d` given as another function."""
 
     def run(library, version, trials):
-        spelled = [
-            mutations.replace(each, code=each.code.replace("np.in1d", old_function)) for each in trials
-        ]
+        spelled = [replace(each, code=each.code.replace("np.in1d", old_function)) for each in trials]
         return run_trials(sys.executable, library, spelled)
 
     (tmp_path / "mine.toml").write_text(RULES)
@@ -57,3 +56,24 @@ def test_no_proved_mutant_is_wrong(tmp_path):
 
 def test_a_library_that_contradicts_a_proof_is_caught(tmp_path):
     assert len(check(tmp_path, "np.isin").contradictions) == 1
+
+
+def test_only_what_a_nudge_of_the_input_explains_counts_as_rounding():
+    def is_rounding(old, new):
+        trial = Trial(old, {"a": Tensor((2, 3), "float32")})
+        was, now, *near = run_trials(
+            sys.executable, "numpy", [trial, replace(trial, code=new), *inputs.nudged(trial)]
+        )
+        assert difference(was, now)
+        return inputs.is_rounding(was, now, near)
+
+    cancelling = "(a * 7 / 3 - a / 3 * 7) * 1e5"
+    assert is_rounding(cancelling, "a * 0")
+    assert not is_rounding(cancelling, "a * 0 + 1")
+    assert not is_rounding("a", "a * 1.01")
+
+
+def test_each_input_also_changes_on_its_own():
+    given = {"x": Tensor((2, 3), "float32"), "y": Tensor((2, 3), "float32"), "n": 2}
+    shapes = {(each["x"].shape, each["y"].shape) for each in inputs.input_variants(given, "numpy")}
+    assert {((1, 3), (2, 3)), ((2, 3), (3,)), ((2, 3), (2, 3, 1))} <= shapes
