@@ -18,7 +18,7 @@ from codemods.shapes.context import (
     truth,
 )
 from codemods.shapes.dimensions import Dim, DimensionHandle, integer, size
-from codemods.shapes.dtypes import DType
+from codemods.shapes.dtypes import INEXACT, DType
 from codemods.shapes.handles import Rank, ShapeHandle
 from codemods.shapes.terms import Term, term
 from codemods.shapes.values import Symbolic, Tensor, Value, new_memory, term_of
@@ -36,6 +36,8 @@ def build(
     """
     context = current()
     details = tuple(map(term_of, attrs))
+    if isinstance(dtype, str) and dtype not in INEXACT:  # no gradient flows through the result
+        inputs = [x.inputs[0] if x.made_by("StopGradient") else x for x in inputs]
     inherited = bool(inputs) and term_of(dtype) is term_of(inputs[0].dtype)
     key = term(op, *(x.term for x in inputs), details, inherited or term_of(dtype), context.epoch)
     if not inherited:

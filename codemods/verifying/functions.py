@@ -21,8 +21,9 @@ from codemods.verifying.witnesses import Search
 __all__ = ["MODULE", "verify_modules"]
 
 _STEPS_A_RUN = 6_000
-_STEPS_A_STAGE = 60_000
+_STEPS_A_STAGE = 12_000
 _STEPS_IF_OPAQUE = 3_000
+_STEPS_IF_OPAQUE_AND_CLOSED = 6_000  # without parameters, as in a test, there are fewer cases but longer runs
 _STEPS_A_GLANCE = 600  # with opaque calls, a longer search seldom finds more
 _ROUNDS = 80
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -59,8 +60,9 @@ class _Pair:
             lifter.inputs, lifter.shapes, lifter.relied_on = inputs, self.shapes, self.relied_on
             try:
                 outcome = lifter.lift(*side.hosts[self.name])
-                if lifter.labels and lifter.parameters:
-                    self.budget = min(self.budget, _STEPS_IF_OPAQUE)
+                if lifter.labels:
+                    most = _STEPS_IF_OPAQUE if lifter.parameters else _STEPS_IF_OPAQUE_AND_CLOSED
+                    self.budget = min(self.budget, most)
                 return outcome
             finally:
                 self.budget -= allowed - lifter.budget

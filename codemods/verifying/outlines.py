@@ -7,6 +7,7 @@ import ast
 from dataclasses import dataclass, field
 
 from codemods.libraries.registry import Api
+from codemods.verifying.lifting import control
 from codemods.verifying.lifting.entry import Host
 from codemods.verifying.lifting.expressions import OPERATORS
 from codemods.verifying.lifting.module import MODULE, FunctionNode, Module
@@ -103,6 +104,8 @@ class _Reader:
         meaning = self.versions.object_term(self.api, name, called)
         if self.api.owns(name) and self.api.has(name) is False:
             self.outline.has_absent = True
+        if name in control.FUNCTIONS:
+            self.outline.is_telling = False
         if meaning.op == "unmodelled":
             self.outline.unmodelled.append(name)
         self.outline.tokens.append(name if meaning.op == "unmodelled" else meaning)

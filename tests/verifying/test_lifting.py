@@ -4,7 +4,27 @@ import pytest
 
 NOW = ("2.4", "2.4")
 
+SCALE = "class S:| def __init__(self, k): self.k = k| def __call__(self, x): return x * self.k|"
+
 NOT_THE_SAME = {
+    "an object's setting": (SCALE + "def f(x):| return S(2)(x)", SCALE + "def f(x):| return S(3)(x)"),
+    "an attribute set in one arm": (
+        SCALE + "def f(x, c):| s = S(2)| if c: s.k = 3| return s(x)",
+        SCALE + "def f(x, c):| s = S(2)| return s(x)",
+    ),
+    "an object that other code has had": (
+        SCALE + "def f(x):| s = S(2)| g(s)| return s(x)",
+        SCALE + "def f(x):| s = S(2)| g(s)| return x * 2",
+    ),
+    "a method of an object that is handed on": (
+        SCALE + "def f():| return g(S(2))",
+        SCALE.replace("*", "+") + "def f():| return g(S(2))",
+    ),
+    "an object of the module": (
+        SCALE + "s = S(2)|def f(x):| return s(x)",
+        SCALE + "s = S(3)|def f(x):| return s(x)",
+    ),
+    "max and min": ("def f(x):| return max(x.sum(), 1.0)", "def f(x):| return min(x.sum(), 1.0)"),
     "one arm": ("def f(x, c):| if c: x = x + 1| return x", "def f(x, c):| if c: x = x + 2| return x"),
     "condition": ("def f(x, a, b):| return x if a else -x", "def f(x, a, b):| return x if b else -x"),
     "early return": (
@@ -164,6 +184,8 @@ NOT_THE_SAME = {
 }
 
 THE_SAME = {
+    "an object": (SCALE + "def f(x):| s = S(2)| s.k = 3| return s(x)", "def f(x):| return 3 * x"),
+    "max": ("def f(x):| return max(x.sum(), 1.0)", "def f(x):| s = x.sum()| return 1.0 if s < 1.0 else s"),
     "renamed temporaries": ("def f(x):| a = x + 1| return a * a", "def f(x):| return (1 + x) * (x + 1)"),
     "helper inlined": (
         "def g(x, k=2): return x * k|def f(x): return g(x)",

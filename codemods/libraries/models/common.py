@@ -6,13 +6,15 @@ from functools import reduce
 from codemods.libraries.library import Library
 from codemods.libraries.parameters import Key
 from codemods.shapes import handles
-from codemods.shapes.context import Choice, ShapeError, current, derive, truth
+from codemods.shapes.context import Choice, ShapeError, current, derive, narrow, truth
 from codemods.shapes.dimensions import Dim, DimensionHandle
 from codemods.shapes.dtypes import DType
 from codemods.shapes.handles import Rank, ShapeHandle
 from codemods.shapes.ops import creation, elementwise, indexing, joining
 from codemods.shapes.terms import Term, gathered, term
 from codemods.shapes.values import DTypeName, Layer, Many, Scalar, Tensor, Value, term_of
+
+INERT = term("inert context")  # a context manager that changes no result
 
 
 def scalar_category(value: Scalar) -> int:
@@ -81,8 +83,26 @@ def promoted(parts: Sequence[Tensor] | Many, promote: Callable[[str, str], str])
     return [elementwise.cast(part, dtype) for part in parts]
 
 
+def as_data(x: Tensor) -> Tensor:
+    """An operand that is meant to be data, such as labels, and so gets no gradient.
+
+    If it is an argument of a function that is compared as a whole, it is taken to have none to begin with.
+    """
+    source = x.inputs[0] if x.made_by("Cast") else x
+    if source.term in current().arguments:
+        narrow(elementwise.is_tracked(source), {False})
+    return elementwise.stop_gradient(x)
+
+
 def identical(first: Value, second: Value) -> bool | Choice[bool]:
-    """Python's `is`."""
+    """Python's `is`. A witness's tensors are separate objects."""
+    if (
+        current().witnessing
+        and isinstance(first, Tensor)
+        and isinstance(second, Tensor)
+        and first.term is not second.term
+    ):
+        return False
     return first is second or truth(gathered("is", term_of(first), term_of(second)))
 
 

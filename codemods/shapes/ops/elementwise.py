@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 from codemods.shapes import handles
 from codemods.shapes.context import Choice, current, derive, narrow, options, resolved, truth, unify
@@ -49,6 +49,11 @@ def _undone_by_cast(source: str, middle: str, target: str) -> bool:
     )
 
 
+def _is_mask(x: Tensor) -> bool:
+    """Whether it holds booleans as the numbers 0 and 1."""
+    return x.made_by("Cast") and _within(x.inputs[0], BOOL)
+
+
 def cast(x: Tensor, dtype: DType) -> Tensor:
     unchanged = derive(operator.eq, x.dtype, dtype)
     if unchanged is True:
@@ -62,6 +67,12 @@ def cast(x: Tensor, dtype: DType) -> Tensor:
         current().doubt(x.term, undone)
     if x.made_by("Broadcast"):
         return build("Broadcast", [cast(x.inputs[0], dtype)], dtype, x.shape, *x.attrs)
+    if x.made_by("StopGradient"):
+        return stop_gradient(cast(x.inputs[0], dtype))
+    if x.made_by("Triangle"):
+        return build("Triangle", [cast(x.inputs[0], dtype)], dtype, x.shape, *x.attrs)
+    if x.made_by("Mul") and options(dtype) == BOOL and all(map(_is_mask, x.inputs)):
+        return reduce(partial(binary, "And"), (part.inputs[0] for part in x.inputs))
     result = build("Cast", [x], dtype, x.shape)
     current().doubt(result.term, unchanged)
     keeps_shape = isinstance(x.value, ShapeHandle) and _within(result, INTEGERS)
@@ -133,6 +144,9 @@ def negative(x: Tensor) -> Tensor:
 
 
 def subtract(a: Tensor, b: Tensor) -> Tensor:
+    if _is_mask(b) and _number(a) == 1:
+        narrow(b.dtype, NUMBERS)
+        return cast(logical_not(b.inputs[0]), same_dtype(a, b))
     return add(a, negative(b))
 
 

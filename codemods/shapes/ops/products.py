@@ -9,7 +9,7 @@ from codemods.shapes.dimensions import Dim, merge_dims
 from codemods.shapes.graph import build
 from codemods.shapes.handles import SCALAR, ShapeHandle, dims_of, make_shape, subshape
 from codemods.shapes.ops.elementwise import multiply, same_dtype
-from codemods.shapes.ops.reshaping import ravel, reshape
+from codemods.shapes.ops.reshaping import ravel, reshape, transpose
 from codemods.shapes.values import Tensor, Value
 
 
@@ -62,4 +62,27 @@ def einsum(equation: str, operands: Sequence[Tensor]) -> Tensor:
     canonical = f"{inputs}->{output}".translate(str.maketrans(names))
     dtype = same_dtype(*operands)
     shape = build("Einsum", operands, dtype, _contracted, canonical)
-    return matmul(*operands) if canonical in ("ab,bc->ac", "abc,acd->abd", "ab,b->a", "a,a->") else shape
+    if canonical in ("ab,b->a", "a,a->"):
+        return matmul(*operands)
+    return _as_matmul(canonical, operands) or shape
+
+
+def _as_matmul(equation: str, operands: Sequence[Tensor]) -> Tensor | None:
+    """A contraction of one axis, between operands that each have one more of their own."""
+    inputs, _, output = equation.partition("->")
+    if len(operands) != 2 or "." in equation:
+        return None
+    left, right = inputs.split(",")
+    batch = [label for label in output if label in left and label in right]
+    rows, columns = ([c for c in output if c not in other] for other in (right, left))
+    inner = [label for label in left if label not in output]
+    orders = (batch + rows + inner, batch + inner + columns, batch + rows + columns)
+    if not len(rows) == len(columns) == len(inner) == 1 or any(
+        sorted(order) != sorted(labels) for order, labels in zip(orders, (left, right, output), strict=True)
+    ):
+        return None
+    a, b = (
+        transpose(x, [labels.index(label) for label in order])
+        for x, labels, order in zip(operands, (left, right), orders, strict=False)
+    )
+    return transpose(matmul(a, b), [orders[2].index(label) for label in output])

@@ -11,7 +11,7 @@ from codemods.libraries.library import Model
 from codemods.shapes.context import START, ShapeError, Undetermined, current
 from codemods.shapes.terms import Term, term
 from codemods.shapes.values import Foreign, Layer, Named, Symbolic, Tensor, Unknown, Value, leaves, term_of
-from codemods.verifying.lifting import names, python_library
+from codemods.verifying.lifting import control, instances, names, python_library
 from codemods.verifying.lifting.annotations import is_foreign
 from codemods.verifying.lifting.branches import never_reached
 from codemods.verifying.lifting.joins import join_exits
@@ -48,6 +48,8 @@ def call(run: Machine, callee: Value, arguments: Sequence[Value], keywords: Mapp
             values = _bound(run, callee, [*callee.receiver, *arguments], keywords)
             if values is not None:
                 return follow(run, callee, values)
+        case Instance() if function := instances.as_function(run, callee):
+            return call(run, function, arguments, keywords)
         case Layer() if not is_spread:
             with suppress(Unmodelled):
                 return _call_model(run, callee.forward, arguments, keywords, callee.term)
@@ -98,6 +100,9 @@ def _call_named(
             return python_library.call_function(run, name, arguments, keywords)
     if not is_spread and api.owns(name) and refuses(api, name, len(arguments), tuple(keywords)):
         raise Absent(f"`{name}` does not take these arguments in {api}")
+    if name in control.FUNCTIONS and not is_spread and run.visits is None:
+        with suppress(control.Unfollowed):
+            return control.call_function(run, name, arguments, keywords)
     model = api.model(name)
     if model and not is_spread:
         with suppress(Unmodelled):
@@ -279,7 +284,7 @@ def escape(run: Machine, value: Value) -> Term:
         case Member():
             return term("member", escape(run, value.receiver), value.name)
         case Instance():
-            return value.term
+            return instances.escaped(run, value) if value.state else value.term
         case Function():
             return _behaviour(run, value)
         case Unknown(operation=operation) if operation:

@@ -8,7 +8,7 @@ from codemods.libraries.arguments import note_role
 from codemods.shapes.context import Choice, current
 from codemods.shapes.terms import term
 from codemods.shapes.values import Many, Named, Unknown, Value
-from codemods.verifying.lifting import loops, names, operators, sequences
+from codemods.verifying.lifting import instances, loops, names, operators, sequences
 from codemods.verifying.lifting.branches import fork
 from codemods.verifying.lifting.calls import SPREAD, defaults_of
 from codemods.verifying.lifting.machine import Frame, Function, Machine
@@ -161,12 +161,14 @@ def _only_tensors_take(call: ast.Call) -> bool:
 
 def _call(run: Machine, node: ast.Call) -> Value:
     if isinstance(node.func, ast.Attribute) and node.func not in run.given:
+        if node.func.attr == "__init__" and instances.is_base_setup(run, node):
+            return None
         receiver = run.evaluate(node.func.value)
         if isinstance(receiver, Unknown) and _only_tensors_take(node) and run.api.member(node.func.attr):
             note_role(receiver, "tensor")
         callee = names.attribute(run, receiver, node.func.attr, called=True)
     else:
-        callee = run.evaluate(node.func)
+        callee = instances.plain_class(run, node.func) or run.evaluate(node.func)
     arguments = _elements(run, node.args)
     keywords: dict[str, Value] = {SPREAD: arguments} if isinstance(arguments, Many) else {}
     for keyword in node.keywords:
@@ -185,6 +187,8 @@ def _call(run: Machine, node: ast.Call) -> Value:
     ):
         keywords[SPREAD + "version"] = run.api.tested
     current().line = getattr(node, "lineno", current().line)
+    if isinstance(callee, ast.ClassDef):
+        return instances.construct(run, callee, [] if isinstance(arguments, Many) else arguments, keywords)
     return run.call(callee, [] if isinstance(arguments, Many) else arguments, keywords)
 
 

@@ -86,11 +86,15 @@ class Member:
 
 @dataclass(frozen=True, eq=False)
 class Instance:
-    """`self`. `members` are the attributes that `__init__` sets and nothing changes."""
+    """`self`. `members` are the attributes that `__init__` sets and nothing changes.
+
+    An object that the code itself has made has all its attributes in `state` instead.
+    """
 
     term: Term
     owner: ast.ClassDef
     members: dict[str, Value] = field(default_factory=dict)
+    state: Box | None = None
 
 
 class Visit(NamedTuple):

@@ -23,6 +23,7 @@ from codemods.shapes.values import (
     Value,
     term_of,
 )
+from codemods.verifying.lifting import instances
 from codemods.verifying.lifting.machine import (
     EFFECTS,
     Absent,
@@ -113,10 +114,18 @@ def lasting(run: Machine, value: Value) -> Value:
         return tuple(lasting(run, item) for item in value)
     if isinstance(value, dict):
         return {name: lasting(run, item) for name, item in value.items()}
+    if _holds_state(value):
+        return Unknown(term("once", run.escape(value)))
     if isinstance(value, Box):
         key = term("once", run.escape(value))
         return Many(key) if value.is_list else Unknown(key)
     return value
+
+
+def _holds_state(value: Value) -> bool:
+    if isinstance(value, Function):
+        return any(map(_holds_state, value.receiver))
+    return isinstance(value, Instance) and value.state is not None
 
 
 def _constant(run: Machine, node: ast.expr) -> Value:
@@ -137,6 +146,9 @@ def attribute(run: Machine, receiver: Value, name: str, called: bool = False) ->
     match receiver:
         case Named() if receiver.term.op != "global":
             return named(run, f"{receiver.spelling or receiver.name}.{name}")
+        case Instance(state=Box()):
+            if found := instances.member(run, receiver, name):
+                return found[0]
         case Instance() if name in receiver.members:
             return receiver.members[name]
         case Instance() if method := run.module.method(receiver.owner, name):
@@ -190,6 +202,8 @@ def _of_tensor(run: Machine, receiver: Tensor | Unknown, name: str, called: bool
 
 
 def store_attribute(run: Machine, receiver: Value, name: str, value: Value) -> None:
+    if isinstance(receiver, Instance) and instances.store(run, receiver, name, value):
+        return
     chain = run.effect("store", run.escape(receiver), name, run.escape(value))
     if isinstance(receiver, Instance):
         run.stored[receiver.term, name, chain] = value

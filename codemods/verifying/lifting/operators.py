@@ -96,6 +96,8 @@ def operate(run: Machine, name: str, *operands: Value) -> Value:
     values = [run.content(operand) for operand in operands]
     if name in ("__eq__", "__ne__") and (answer := _equal_without_tensors(run, *values)) is not None:
         return answer if name == "__eq__" else negated(answer)
+    if name in ("__eq__", "__ne__") and all(map(is_tensor, values)):  # it may compare objects
+        return apply_member(run, name, operands)
     if any(isinstance(value, Tensor) for value in values) and not any(isinstance(v, str) for v in values):
         return apply_member(run, name, operands)
     try:

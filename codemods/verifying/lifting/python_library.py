@@ -13,8 +13,9 @@ from codemods.shapes.context import Choice, Undetermined, current, truth
 from codemods.shapes.dimensions import DimensionHandle
 from codemods.shapes.handles import ShapeHandle
 from codemods.shapes.terms import term
-from codemods.shapes.values import Many, Named, Real, Tensor, Unknown, Value, term_of
+from codemods.shapes.values import TYPED, Many, Named, Real, Tensor, Unknown, Value, term_of
 from codemods.verifying.lifting import sequences
+from codemods.verifying.lifting.branches import fork
 from codemods.verifying.lifting.loops import MOST_UNROLLED
 from codemods.verifying.lifting.machine import Box, Escaped, Machine
 from codemods.verifying.lifting.operators import apply_member, condition, is_tensor, operate
@@ -101,17 +102,20 @@ def _product_of_sizes(run: Machine, iterable: Value) -> Value:
     if isinstance(iterable, Tensor | Unknown):
         raise Undetermined
     sizes = _known(run, iterable)
-    if not sizes or not all(isinstance(size, int | DimensionHandle) for size in sizes):
+    if not all(isinstance(size, int | DimensionHandle) for size in sizes):
         raise Undetermined
-    return dimensions.product(sizes)
+    return dimensions.product(sizes) if sizes else 1.0
 
 
-def _extreme(function: Callable[[Value, Value], Value]) -> Callable[..., Value]:
+def _extreme(function: Callable[[Value, Value], Value], beats: str) -> Callable[..., Value]:
     def pick(run: Machine, *values: Value) -> Value:
         parts = _known(run, values[0]) if len(values) == 1 else values
-        if not parts or not all(isinstance(part, int | DimensionHandle) for part in parts):
+        if parts and all(isinstance(part, int | DimensionHandle) for part in parts):
+            return reduce(function, parts)
+        if len(parts) != 2 or run.visits is not None or not all(isinstance(part, TYPED) for part in parts):
             raise Undetermined
-        return reduce(function, parts)
+        first, second = parts
+        return fork(run, condition(run, operate(run, beats, second, first)), lambda: second, lambda: first)
 
     return pick
 
@@ -189,8 +193,8 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "builtins.isinstance": _isinstance,
     "builtins.len": _length,
     "builtins.list": _list,
-    "builtins.max": _extreme(dimensions.maximum),
-    "builtins.min": _extreme(dimensions.minimum),
+    "builtins.max": _extreme(dimensions.maximum, "__gt__"),
+    "builtins.min": _extreme(dimensions.minimum, "__lt__"),
     "builtins.range": _range,
     "builtins.reversed": _reversed,
     "builtins.slice": _slice,

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from codemods.libraries.models.common import INERT
 from codemods.shapes.context import current, narrow, truth
 from codemods.shapes.terms import term
 from codemods.shapes.values import Named, Unknown, Value
@@ -217,8 +218,12 @@ def _finally_on_exits(run: Machine, frame: Frame, block: Sequence[ast.stmt], cou
 
 
 def _with(run: Machine, node: ast.With | ast.AsyncWith) -> None:
+    is_inert = True
     for item in node.items:
-        entered = run.opaque("a context manager", "enter", run.escape(run.evaluate(item.context_expr)))
+        manager = run.escape(run.evaluate(item.context_expr))
+        if manager is INERT and not item.optional_vars:
+            continue
+        is_inert, entered = False, run.opaque("a context manager", "enter", manager)
         if item.optional_vars:
             run.assign(item.optional_vars, entered)
     callees = (item.context_expr.func for item in node.items if isinstance(item.context_expr, ast.Call))
@@ -226,7 +231,8 @@ def _with(run: Machine, node: ast.With | ast.AsyncWith) -> None:
         _caught(run, partial(run.execute, node.body), lambda: None, lambda: None)
     else:
         run.execute(node.body)
-    run.effect("exit")
+    if not is_inert:
+        run.effect("exit")
 
 
 def _match(run: Machine, subject: Value, cases: Sequence[ast.match_case]) -> None:

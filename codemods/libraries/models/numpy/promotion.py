@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import cache, reduce
 
 from codemods.libraries.models.common import in_dtype, scalar_category
 from codemods.libraries.models.numpy import DEFAULTS, LIBRARY
@@ -108,6 +108,7 @@ def _kind(dtype: str) -> int:
     return min(category(dtype), 2)
 
 
+@cache
 def _by_value(join: Join, searches: bool, *facts: Value) -> str:
     """Each operand has three facts: its dtype, whether it is a scalar, and its least type."""
     operands = list(zip(facts[::3], facts[1::3], facts[2::3], strict=True))

@@ -2,6 +2,7 @@
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
+from codemods.libraries.models.common import as_data
 from codemods.libraries.models.tensorflow import V2, V15, model
 from codemods.libraries.models.tensorflow.neural import sigmoid_entropy, softmax_entropy, sparse_entropy
 from codemods.libraries.parameters import Ignored, Number, Operand, Text
@@ -81,7 +82,7 @@ def softmax_cross_entropy(
     scope: Ignored = None,
     reduction: Text = _BY_NONZERO,
 ) -> Tensor:
-    return _weighted(softmax_entropy(onehot_labels, logits, -1), weights, reduction)
+    return _weighted(softmax_entropy(as_data(onehot_labels), logits, -1), weights, reduction)
 
 
 @model("losses.sigmoid_cross_entropy", until=V15)

@@ -6,6 +6,7 @@ from functools import partial
 
 from codemods.libraries.arguments import Unmodelled, plain_term
 from codemods.libraries.library import Model
+from codemods.libraries.models.common import as_data
 from codemods.libraries.models.tensorflow import V0, V1, V2, V15, linalg, model
 from codemods.libraries.models.tensorflow.operands import (
     GivenOperand,
@@ -195,7 +196,7 @@ def _named_only(sentinel: Value) -> None:
 
 @model("nn.softmax_cross_entropy_with_logits", until=V0)
 def softmax_entropy_0(logits: Tensor, labels: Tensor, dim: Int = -1, name: Ignored = None) -> Tensor:
-    return softmax_entropy(labels, logits, dim)
+    return softmax_entropy(as_data(labels), logits, dim)
 
 
 @model("nn.softmax_cross_entropy_with_logits", since=V1, until=V15)
@@ -208,7 +209,7 @@ def softmax_entropy_1(
     axis: Int | None = None,
 ) -> Tensor:
     _named_only(_sentinel)
-    return softmax_entropy(needed(labels), needed(logits), dim if axis is None else axis)
+    return softmax_entropy(as_data(needed(labels)), needed(logits), dim if axis is None else axis)
 
 
 @model("nn.softmax_cross_entropy_with_logits", since=V2)

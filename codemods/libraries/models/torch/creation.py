@@ -148,11 +148,7 @@ def requires_grad_(input: Tensor, requires_grad: Value = True) -> Tensor:
 
 @model("torch.autograd.Variable")
 def variable(data: Tensor, requires_grad: Value = False, volatile: Ignored = False) -> Tensor:
-    """A compared function's own argument is taken to be what Variable was made for: plain data."""
-    source = data.inputs[0] if data.made_by("Cast") else data
-    if source.term in current().arguments:
-        narrow(elementwise.is_tracked(source), {False})
-    return requires_grad_(detach(data), requires_grad)
+    return requires_grad_(common.as_data(data), requires_grad)
 
 
 @model("torch.nn.Parameter")
