@@ -162,6 +162,8 @@ class Chooser:
         for name, call in uses:
             entry = self._catalog.entry(name.id)
             inner = self._matcher.select(entry, [name], call, site.place) if entry else None
+            if inner and not self._matcher.is_modelled(site.offer) and _objects(inner, candidate):
+                raise Unfit(f"{inner.offer.id} reports the replacement: {inner.offer.rule.message}")
             if inner and (result := self._follow_one(inner, trail)) and result.candidate:
                 swaps[result.candidate.node] = result.candidate
                 if result.judgement and result.judgement.verdict is not Verdict.EQUIVALENT:
@@ -186,10 +188,22 @@ class Chooser:
         result = self.choose(inner, trail)
         if result is None or result.is_written:
             return result
-        if inner.offer.gone or result.candidate:
+        is_plain_move = last.rule.is_move and not self._matcher.is_modelled(last)
+        if inner.offer.gone or result.candidate or (result.judgement and is_plain_move):
             cause = f": {result.judgement.reason}" if result.judgement else ""
             raise Unfit(f"the replacement needs {inner.offer.id} in turn, which cannot be applied{cause}")
         return None
+
+
+def _objects(inner: Site, candidate: Candidate) -> bool:
+    """Whether a rule that only reports is about the arguments that a replacement passes on.
+
+    A changed meaning concerns a plain move. An expression was written for the new meaning.
+    """
+    rule = inner.offer.rule
+    if rule.new or rule.results or inner.bound is None or inner.doubt or not rule.message:
+        return False
+    return bool(candidate.rename) or not rule.changed
 
 
 def _unmodelled(site: Site) -> Judgement:

@@ -43,6 +43,21 @@ def test_a_moved_name_gets_the_rule_of_its_new_home():
     assert body("lib.old_home.scale(x, 0.8)") == "lib.home.scale(x, rate=1 - 0.8)"
 
 
+def test_a_move_does_not_hide_what_its_new_home_reports():
+    text = """
+    moves = { "lib.old_home" = "lib.home" }
+    rule = [
+        { id = "decay", old = "lib.home.step(x, *, decay)", message = "It is ignored." },
+        { id = "gates", old = "lib.home.cell(x)", changed = true, message = "The gates changed." },
+        { id = "rate", old = "lib.home.walk", keywords = { lr = "rate" } },
+    ]
+    """
+    assert body("lib.old_home.step(x)", text) == "lib.home.step(x)"
+    assert "It is ignored" in held(text, "import lib\nlib.old_home.step(x, decay=1)\n")
+    assert "The gates changed" in held(text, "import lib\nlib.old_home.cell(x)\n")
+    assert "mine/rate" in held(text, "import lib\nlib.old_home.walk(lr=1, **more)\n")
+
+
 def test_a_changed_meaning_is_for_migrate_only():
     assert body("lib.home.scale(x, p)", migrate=False) == "lib.home.scale(x, p)"
 
