@@ -168,7 +168,7 @@ def run_rules(real: Environments, libraries: tuple[str, ...], only: str) -> None
     failures = 0
     for file, library, rules in _packs(libraries, only):
         old, new = (real.python(library.name, each) for each in (library.old_version, library.new_version))
-        listed = read_extras(file).versions.keys()
+        listed = read_extras(file).other_versions
         if unknown := listed - {version for each in file.libraries for version in versions_of(each.name)}:
             raise UsageError(f"evidence/environments.py has no environment for {file.name} on {min(unknown)}")
         others = {

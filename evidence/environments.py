@@ -20,7 +20,7 @@ ENVIRONMENTS = {
     "keras-2.2": ("3.7", "keras==2.2.4 tensorflow==1.15.5 protobuf==3.20.3 h5py==2.10.0"),
     "keras-2.6": ("3.9", "keras==2.6.0 tensorflow-cpu==2.6.5"),
     "keras-2.11": ("3.9", "tensorflow-cpu==2.11.1 numpy==1.23.5"),
-    "torch-1.11": ("3.9", "torch==1.11.0 torchvision==0.12.0 functorch==0.1.1 numpy==1.23.5"),
+    "torch-1.13": ("3.9", "torch==1.13.1 torchvision==0.14.1 numpy==1.23.5"),
     "paddle-1.8": ("3.7", "paddlepaddle==1.8.5 protobuf==3.20.3"),
     "current": (
         "3.11",
@@ -46,9 +46,9 @@ VERSIONS = {
 # Further versions, which have no snapshot or models. Rules run on them if their old names are only there.
 OTHER_VERSIONS = {
     "keras": {"2.2": "keras-2.2", "2.6": "keras-2.6", "2.11": "keras-2.11"},
-    "torch": {"1.11": "torch-1.11"},
-    "torchvision": {"0.12": "torch-1.11"},
-    "functorch": {"0.1": "torch-1.11", "2.13": "current"},
+    "torch": {"1.13": "torch-1.13"},
+    "torchvision": {"0.14": "torch-1.13"},
+    "functorch": {"1.13": "torch-1.13", "2.13": "current"},
 }
 # Private modules and folders of headers, which snapshots do not enter.
 NOT_RECORDED = ("tensorflow.python", "tensorflow.include", "torch.include", "paddle.include", "paddle.libs")

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 from codemods.authoring.examples import Program, example_program, migrate_example
@@ -24,7 +25,8 @@ Slot = tuple[str | None, Replacement]
 class Case:
     """An example and its rewrite. `names` are the old names that the rule rewrote in it.
 
-    The old code of a borrowed case was written for another name of the rule, so it need not run.
+    The old code of a borrowed case was written for another name of the rule, so it need not run. A
+    held case is only a suggestion, which `--unsafe-fixes` writes.
     """
 
     rule: Rule
@@ -34,7 +36,8 @@ class Case:
     names: tuple[str, ...]
     parts: frozenset[Part]
     is_borrowed: bool = False
-    was: str | None = None
+    is_held: bool = False
+    extra: Extra | None = None
 
 
 def slots_of(rule: Rule) -> list[Slot]:
@@ -105,23 +108,37 @@ class Planner:
             elif example.after and result:
                 yield self._case(example, result)
         for extra in self._extras:
-            result = self._migrate(self._file, extra.example)
-            uses = [each for each in result.findings if _overlap(each.api, extra.name)] if result else []
+            result = self._migrate(
+                self._unrivalled if extra.unsafe else self._file, extra.example, extra.unsafe
+            )
+            start = example_program(self._file, self._rule, extra.example).start
+            findings = result.findings if result else ()
+            uses = [each for each in findings if each.start >= start and _overlap(each.api, extra.name)]
             if result and any(each.edits and each.rule == self._id for each in uses):
                 self.passed += 1
-                yield replace(self._case(extra.example, result), names=(extra.name,), was=extra.was)
-            elif not any(each.edits for each in uses):
+                yield replace(self._case(extra.example, result), names=(extra.name,), extra=extra)
+            elif not (extra.unsafe or any(each.edits for each in uses)):
                 said = "; ".join(each.judgement.reason if each.judgement else each.message for each in uses)
                 self.faults.append((extra.example, f"is not rewritten ({said or 'no finding'})"))
+
+    @cached_property
+    def _unrivalled(self) -> RuleFile:
+        """The file without what would win over a rule that is not proved: the fallback, and earlier rules."""
+        rivals = {rule for name in self._names for rule, _ in self._file.rules_for(name)} - {self._rule}
+        file = replace(self._file, rules=tuple(rule for rule in self._file.rules if rule not in rivals))
+        return with_rule(file, replace(self._rule, fallback=False))
 
     def _alone(self, field: str | None, replacement: Replacement, written: list[Case]) -> Iterator[Case]:
         """What a replacement that never wins makes of the examples when it is the only one."""
         file = with_rule(self._file, cut_down(self._rule, field, replacement))
-        for case in written:
-            result = self._migrate(file, case.example)
+        is_proved = False
+        for case in sorted(written, key=_is_unsafe):
+            result = self._migrate(file, case.example, _is_unsafe(case) and not is_proved)
             findings = self._findings(result, case.program) if result else []
             if result and findings and all(each.edits for each in findings):
-                yield replace(case, migrated=result.text, parts=frozenset([part_of(replacement)]))
+                parts, is_held = frozenset([part_of(replacement)]), _any_held(findings)
+                is_proved |= not is_held
+                yield replace(case, migrated=result.text, parts=parts, is_held=is_held)
 
     def _borrowed(self, name: str, is_member: bool, written: list[Case]) -> Iterator[Case]:
         """The examples, with this name in place of the one that they were written for."""
@@ -141,10 +158,10 @@ class Planner:
     def _id(self) -> str:
         return f"{self._file.name}/{self._rule.id}"
 
-    def _migrate(self, file: RuleFile, example: Example) -> ProgramResult | None:
+    def _migrate(self, file: RuleFile, example: Example, unsafe: bool = False) -> ProgramResult | None:
         try:
             text = example_program(self._file, self._rule, example).text
-            return migrate_program(text, [file], Options(migrate=True))
+            return migrate_program(text, [file], Options(migrate=True, unsafe=unsafe))
         except SourceError:
             return None
 
@@ -160,7 +177,17 @@ class Planner:
         before, after = _keywords(program.text), _keywords(result.text)
         parts.update(("keyword", word) for word in before if own and after.count(word) < before.count(word))
         names = tuple(dict.fromkeys(each.api for each in written))
-        return Case(self._rule, example, program, result.text, names, frozenset(parts))
+        return Case(
+            self._rule, example, program, result.text, names, frozenset(parts), is_held=_any_held(written)
+        )
+
+
+def _is_unsafe(case: Case) -> bool:
+    return bool(case.extra and case.extra.unsafe)
+
+
+def _any_held(findings: list[ProgramFinding]) -> bool:
+    return any(each.judgement and not each.judgement.verdict.is_written for each in findings)
 
 
 def _overlap(first: str, second: str) -> bool:

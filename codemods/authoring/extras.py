@@ -9,20 +9,27 @@ from string import Template
 
 from codemods.errors import UsageError
 from codemods.rulebook.loading import blame, read_toml
-from codemods.rulebook.rules import Example, RuleFile
+from codemods.rulebook.rules import Example, RuleFile, api_of
 from codemods.rulebook.tables import Table
+from codemods.syntax.nodes import is_under
 
 _FILE_KEYS = ("setup", "example", "versions", "unavailable")
-_EXAMPLE_KEYS = ("names", "code", "vary", "inputs", "setup", "was")
+_EXAMPLE_KEYS = ("names", "code", "vary", "inputs", "setup", "version", "was", "unsafe")
 
 
 @dataclass(frozen=True, slots=True)
 class Extra:
-    """A use of one old name. `was` stands in for its old side, if no version that has the name installs."""
+    """A use of one old name. `was` stands in for its old side, if no version that has the name installs.
+
+    `version` overrides the name's own. With `unsafe`, the verifier may hold the rewrite, and what
+    `--unsafe-fixes` writes is run.
+    """
 
     name: str
     example: Example
     was: str | None = None
+    unsafe: bool = False
+    version: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +44,10 @@ class Extras:
         """Where the old side of a name runs. None is the version that the rules start from."""
         listed = (version for version, patterns in self.versions.items() if _matches(name, patterns))
         return tuple(listed) or (None,)
+
+    @property
+    def other_versions(self) -> set[str]:
+        return {*self.versions, *(each.version for each in self.examples if each.version)}
 
     def is_unavailable(self, name: str) -> bool:
         return _matches(name, self.unavailable)
@@ -65,17 +76,33 @@ def read_extras(file: RuleFile) -> Extras:
     return Extras(tuple(examples), versions, tuple(unavailable))
 
 
+def _names(pattern: str, file: RuleFile) -> list[str]:
+    """The names of rules and moves that a pattern matches, or else a name under one of them."""
+    if names := sorted(name for name in file.names if fnmatchcase(name, pattern)):
+        return names
+    if not (api_of(pattern) and any(is_under(pattern, name) for name in file.names)):
+        raise UsageError(f"no rule or move is about {pattern}")
+    return [pattern]
+
+
 def _examples(table: Table, head: Table, file: RuleFile) -> Iterator[Extra]:
     code, was = table.required("code"), table.text("was")
     setup = "".join(text.rstrip("\n") + "\n" for text in (head.text("setup"), table.text("setup")) if text)
     if not table.texts("names"):
         raise UsageError(f"example {code!r}: `names` is missing")
-    varied = Table(table.mapping("vary"), tuple(table.mapping("vary")), "`vary`")
-    for name, *choices in product(table.texts("names"), *map(varied.texts, varied.values)):
-        parts = name.split(".")
-        if file.names.isdisjoint(".".join(parts[:length]) for length in range(1, len(parts) + 1)):
-            raise UsageError(f"example {code!r}: no rule or move is about {name}")
-        words = dict(zip(varied.values, choices, strict=True), name=name, last=parts[-1])
+    varied = table.mapping("vary")
+    for word, choices in varied.items():
+        if not (choices and isinstance(choices, list) and all(isinstance(each, str) for each in choices)):
+            raise UsageError(f"example {code!r}: `vary.{word}` must be a list of strings")
+    names = [name for pattern in table.texts("names") for name in _names(pattern, file)]
+    for name, *choices in product(names, *varied.values()):
+        words = dict(zip(varied, choices, strict=True), name=name, last=name.rpartition(".")[2])
         before, its_setup = (Template(text).safe_substitute(words) for text in (code, setup))
         example = Example(before, setup=its_setup, inputs=table.pairs("inputs"))
-        yield Extra(name, example, was and Template(was).safe_substitute(words))
+        yield Extra(
+            name,
+            example,
+            was and Template(was).safe_substitute(words),
+            table.flag("unsafe"),
+            table.version("version"),
+        )

@@ -1,6 +1,6 @@
 """Moves need no example where both names are one object. Find out which moves are."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -76,7 +76,7 @@ def _ask(python: Path, pairs: Sequence[Pair]) -> dict[Pair, dict[str, Any]]:
 def identities(
     file: RuleFile, pairs: Sequence[Pair], extras: Extras, interpreters: Interpreters
 ) -> Iterator[Identity]:
-    """A pair is one object if each old version that has the old name says so, or else if the new one does."""
+    """A pair is one object if all old versions that have both names say so, or else if the new one does."""
     if not pairs:
         return
     asked: dict[Path, list[Pair]] = {}
@@ -89,18 +89,18 @@ def identities(
     for old, new in pairs:
         now = after[_kept(file, old), new]
         answers = [each for python in pythons[old] if (each := before[python][old, new])["has_old"]]
-        if answers and all(each["is_same"] for each in answers):
+        if modules := [each["members"] for each in answers if "members" in each]:
+            members = sorted(set().union(*modules).intersection(now.get("new_members", ())))
+            names = (f"{old}.{name}" for name in members if not _agree(each.get(name) for each in modules))
+            yield Identity(now["has_new"], tuple(name for name in names if _moves(file, old, name)))
+        elif _agree(each["is_same"] for each in answers):
             yield Identity(now["has_new"], ())
-        elif answers and all("members" in each or each["is_same"] for each in answers):
-            members = {
-                f"{old}.{name}"
-                for each in answers
-                for name, is_same in each.get("members", {}).items()
-                if not is_same and name in now.get("new_members", ())
-            }
-            yield Identity(now["has_new"], tuple(name for name in sorted(members) if _moves(file, old, name)))
         else:
             yield Identity(now["has_new"], () if now["is_same"] and _kept(file, old) != new else (old,))
+
+
+def _agree(answers: Iterable[bool | None]) -> bool:
+    return set(answers) - {None} == {True}
 
 
 def _moves(file: RuleFile, module: str, name: str) -> bool:

@@ -17,6 +17,7 @@ from codemods.rulebook.rules import Rule, RuleFile
 from codemods.syntax.nodes import is_under
 
 _NEW_SIDE = " on the new side only"
+_HELD = " only as a held suggestion"
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,10 +118,13 @@ def _run_cases(
     for case in cases:
         library = getattr(library_of(file, case.rule), "name", None)
         versions = [version for name in case.names for version in extras.versions_of(name)]
+        if case.extra and case.extra.version:
+            versions = [case.extra.version]
         old = replace(case.program.trial(), reached=case.names)
         olds = [queue.add(python, library, old) for python in interpreters.for_old(versions)]
-        was = [example_program(file, case.rule, replace(case.example, before=case.was))] if case.was else []
-        trials = [case.program.trial(case.migrated), *(each.trial() for each in was)]
+        trials = [case.program.trial(case.migrated)]
+        if was := case.extra and case.extra.was:
+            trials.append(example_program(file, case.rule, replace(case.example, before=was)).trial())
         tickets.append((olds, [queue.add(interpreters.new, library, trial) for trial in trials]))
     results = queue.run()
     passed, counted = [], set()
@@ -131,7 +135,7 @@ def _run_cases(
         if outcome.cause and not (case.is_borrowed and outcome.is_unfit):
             tally.failures.append(Failure(case.rule.id, case.example.before, outcome.cause))
         elif not outcome.cause:
-            passed.append((case, outcome.remark))
+            passed.append((case, outcome.remark or _HELD * case.is_held))
             tally.counts[f"rewrites {outcome.label}"] += (case.program.text, new) not in counted
             counted.add((case.program.text, new))
     return passed

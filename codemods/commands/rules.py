@@ -124,7 +124,7 @@ def test(
     if (old_python or others) and not new_python:
         raise UsageError("--old-python and --other-python need --new-python")
     interpreters = Interpreters(old_python, new_python, dict(others)) if new_python else None
-    tallies = []
+    failed = []
     for file in (read_rules(loaded.path) for loaded in _load(names)):
         rules = [
             rule
@@ -133,11 +133,12 @@ def test(
             and library in (None, getattr(library_of(file, rule), "name", None))
         ]
         if rules:
-            tallies.append(tally := check_rules(file, rules, interpreters, fallback=not select))
+            tally = check_rules(file, rules, interpreters, fallback=not select)
+            failed.append(bool(tally.failures or (tally.gaps and (complete or file.builtin))))
             write_lines(tally.lines(file.name), sys.stdout)
-    if not tallies:
+    if not failed:
         raise UsageError("there is no [[rule]] or move to test")
-    sys.exit(any(tally.failures or (complete and tally.gaps) for tally in tallies))
+    sys.exit(any(failed))
 
 
 @command.command()

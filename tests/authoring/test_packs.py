@@ -8,9 +8,11 @@ from codemods.rulebook.loading import load_rules, pack_names, read_rules
 
 
 @pytest.mark.parametrize("name", pack_names())
-def test_the_examples_of_a_pack_pass(name):
+def test_the_examples_of_a_pack_pass_and_exercise_every_rewrite(name):
     file = read_rules(load_rules(name).path)
-    assert check_rules(file, file.all_rules()).failures == []
+    tally = check_rules(file, file.all_rules())
+    assert tally.failures == []
+    assert tally.gaps == [], "add examples: see docs/authoring-tools.md"
 
 
 def test_the_rule_reference_is_current():

@@ -58,6 +58,16 @@ def test_examples_and_moves_run_on_the_real_library(rules):
         assert count in result.output
 
 
+def test_a_gap_fails_only_if_the_examples_must_be_complete(rules, tmp_path):
+    assert rules("test", "mine.toml", "--complete", *REAL).exit_code == 1
+    (tmp_path / "mine.examples.toml").write_text(
+        "example = { names = 'statistics.average', code = '$name([1, 2])', was = '1.5', version = '0.1' }"
+    )
+    assert rules("test", "mine.toml", "--complete", *REAL).exit_code == 0
+    result = rules("test", "mine.toml", *REAL, "--other-python", "0.1", sys.executable)
+    assert result.exit_code == 1 and "has no attribute 'average'" in result.output
+
+
 def test_a_wrong_rule_fails_only_on_the_real_library(rules):
     swapped = RULES % ("y, x", "3, a")
     assert rules("test", "mine.toml", text=swapped).exit_code == 0

@@ -1,5 +1,6 @@
 """Say which names of a real library are one object. `authoring.identities` is the other end."""
 
+import sys
 import warnings
 from collections.abc import Iterator
 from types import ModuleType
@@ -16,17 +17,20 @@ def _find(name: str) -> Any:
     try:
         reach(name, scope)
         found = scope[root]
-        for part in parts:
-            found = getattr(found, part)
+        for length, part in enumerate(parts, 1):
+            # A package may delete the attribute for a submodule that can still be imported.
+            module = sys.modules.get(".".join([root, *parts[:length]]))
+            found = getattr(found, part) if module is None else getattr(found, part, module)
     except Exception:
         return _ABSENT
     return found
 
 
-def _is_same(first: Any, second: Any) -> bool:
-    """Plain values count as one when they are equal."""
-    is_equal = first is second or (type(first) is type(second) and (first == second) is True)
-    return is_equal and first is not _ABSENT
+def _is_same(first: Any, second: Any) -> "bool | None":
+    """Plain values count as one when they are equal. None if a name is absent."""
+    if first is _ABSENT or second is _ABSENT:
+        return None
+    return first is second or (type(first) is type(second) and (first == second) is True)
 
 
 def main(pairs: "list[list[str]]") -> "Iterator[dict[str, Any]]":
