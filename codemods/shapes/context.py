@@ -12,9 +12,10 @@ from functools import lru_cache
 from itertools import product
 from typing import Any, Generic, NamedTuple, TypeVar, overload
 
-from codemods.shapes.terms import Term, term
+from codemods.shapes.terms import Term, ordered, term
 
 T = TypeVar("T")
+_Row = tuple[Any, ...]
 
 
 class ShapeError(Exception):
@@ -42,12 +43,12 @@ class Choice(Generic[T]):
         key: Term,
         universe: frozenset[T],
         sources: "tuple[Choice[Any], ...]" = (),
-        table: dict[tuple[Any, ...], Any] | None = None,
+        table: "_Table | None" = None,
     ) -> None:
         self.term = key
         self.universe = universe
         self.sources = sources
-        self.table = table or {}
+        self.table = _NO_TABLE if table is None else table
 
     def __bool__(self) -> bool:
         answer: bool | Choice[bool] = derive(operator.truth, self)
@@ -191,16 +192,15 @@ class InferenceContext:
         if not choice.sources:
             return allowed
         if choice.term not in self._options:
-            values = frozenset(choice.table[row] for row in self.rows(choice))
-            self._options[choice.term] = values & allowed
+            self._options[choice.term] = allowed.intersection(map(choice.table.get, self.rows(choice)))
         return self._options[choice.term]
 
     def rows(self, choice: Choice[Any]) -> Iterator[tuple[Any, ...]]:
         """The combinations of its sources' values that are still possible."""
-        rows = product(*(self.options(source) & source.universe for source in choice.sources))
-        if len({self.representative(source).term for source in choice.sources}) == 1:
-            return (row for row in rows if len(set(row)) == 1)
-        return rows
+        possible = [self.options(source) & source.universe for source in choice.sources]
+        if len(possible) > 1 and len({self.representative(each).term for each in choice.sources}) == 1:
+            return (row for row in product(*possible) if len(set(row)) == 1)
+        return product(*possible)
 
 
 _current: ContextVar[InferenceContext] = ContextVar("inference context")
@@ -225,6 +225,8 @@ def resolved(value: T | Choice[T]) -> T | Choice[T]:
     if not isinstance(value, Choice):
         return value
     context = current()
+    if not value.sources and value.term not in context.known and len(value.universe) > 1:
+        return value
     possible = context.options(value)
     if not possible:
         raise ShapeError("no input meets all the requirements")
@@ -304,85 +306,89 @@ def derive(function: Callable[..., T], *arguments: Any) -> T | Choice[T]:
 
     Tables are cached by function, so pass a module-level one and give it its constants as arguments.
     """
-    values = [resolved(argument) for argument in arguments]
-    if not any(isinstance(value, Choice) for value in values):
+    values = [resolved(each) if isinstance(each, Choice) else each for each in arguments]
+    choices = [value for value in values if isinstance(value, Choice)]
+    if not choices:
         return function(*values)
-    operands = tuple(_Operand(value) if isinstance(value, Choice) else _Typed(value) for value in values)
-    made, columns = _tabulate(function, operands)
+    sources = {source.term: source for choice in choices for source in choice.sources or (choice,)}
+    if len(sources) > 2:
+        sources = {choice.term: choice for choice in choices}
+    keys = ordered(sources)
+    operands = tuple([_operand(value, keys) for value in values])
+    inputs = tuple([sources[key] for key in keys])
+    table = _tabulate(function, tuple([(each.universe, each.table) for each in inputs]), operands)
+    made = Choice(term("derived", *keys, table.term), table.universe, inputs, table)
     if _FAILS in made.universe:
         narrow(made, made.universe - {_FAILS})
     result: T | Choice[T] = resolved(made)
     if isinstance(result, Choice):
-        rows = [row for row in current().rows(made) if made.table[row] is not _FAILS]
-        for choice, column in columns:
-            if all(
-                column[row] == made.table[row] and type(column[row]) is type(made.table[row]) for row in rows
-            ):
+        for choice in (*choices, *sources.values()):
+            if table.rows_unlike(_column(choice, keys)).isdisjoint(current().rows(made)):
                 return choice
     return result
 
 
-class _Operand:
-    """A choice as a cache key: equal by identity, where the choice itself would compare values."""
+class _Column(NamedTuple):
+    """How a choice's value follows from a row: it is at one of `places`, or `table` has it for those."""
 
-    def __init__(self, choice: Choice[Any]) -> None:
-        self.choice = choice
+    places: tuple[int, ...]
+    table: "_Table | None"
 
-    def __hash__(self) -> int:
-        return hash(self.choice.term)
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, _Operand):
-            return False
-        # Two libraries give one parameter different dtypes to choose from.
-        return self.choice.term is other.choice.term and self.choice.universe == other.choice.universe
+    def at(self, row: _Row) -> Any:
+        return self.table[tuple([row[i] for i in self.places])] if self.table else row[self.places[0]]
 
 
-class _Typed(tuple[Any, type]):
-    """A constant as a cache key, in which 1, 1.0 and True differ."""
+class _Table(dict[_Row, Any]):
+    """A value for each combination of some sources' values. As a cache key, it equals only itself."""
 
-    def __new__(cls, value: object) -> "_Typed":
-        return super().__new__(cls, (value, type(value)))
+    __hash__, __eq__ = object.__hash__, object.__eq__  # type: ignore[assignment]
+    universe: frozenset[Any]
+    term: Term
+
+    def __init__(self) -> None:
+        self._unlike: dict[_Column, frozenset[_Row]] = {}
+
+    def rows_unlike(self, column: _Column) -> frozenset[_Row]:
+        if column not in self._unlike:
+            pairs = ((row, own, column.at(row)) for row, own in self.items() if own is not _FAILS)
+            self._unlike[column] = frozenset(row for row, a, b in pairs if type(a) is not type(b) or a != b)
+        return self._unlike[column]
 
 
-_Column = tuple[Choice[Any], dict[tuple[Any, ...], Any]]
+_NO_TABLE = _Table()
+
+
+def _column(choice: Choice[Any], keys: list[Term]) -> _Column:
+    if choice.term in keys:
+        return _Column((keys.index(choice.term),), None)
+    return _Column(tuple([keys.index(source.term) for source in choice.sources]), choice.table)
+
+
+def _operand(value: object, keys: list[Term]) -> tuple[Any, Any]:
+    """With its type, a constant is a cache key in which 1, 1.0 and True differ."""
+    return _column(value, keys) if isinstance(value, Choice) else (type(value), value)
 
 
 @lru_cache(maxsize=2048)
 def _tabulate(
-    function: Callable[..., Any], operands: tuple[_Operand | _Typed, ...]
-) -> tuple[Choice[Any], list[_Column]]:
-    """Tabulate over whole universes, so that the result does not depend on what is known at present."""
-    choices = [operand.choice for operand in operands if isinstance(operand, _Operand)]
-    sources = {source.term: source for choice in choices for source in choice.sources or (choice,)}
-    if len(sources) > 2:
-        sources = {choice.term: choice for choice in choices}
-    keys = sorted(sources, key=lambda key: key.serial)
-    rows = list(product(*(sorted(sources[key].universe, key=str) for key in keys)))
+    function: Callable[..., Any],
+    sources: tuple[tuple[frozenset[Any], _Table], ...],
+    operands: tuple[tuple[Any, Any], ...],
+) -> _Table:
+    """Tabulate over whole universes, so that the result depends on neither the choices nor what is known.
 
-    def column(choice: Choice[Any]) -> dict[tuple[Any, ...], Any]:
-        if choice.term in sources:
-            index = keys.index(choice.term)
-            return {row: row[index] for row in rows}
-        places = [keys.index(source.term) for source in choice.sources]
-        return {row: choice.table[tuple(row[place] for place in places)] for row in rows}
-
-    columns = [
-        column(operand.choice) if isinstance(operand, _Operand) else dict.fromkeys(rows, operand[0])
-        for operand in operands
-    ]
-    table = {}
-    for row in rows:
-        values = [column[row] for column in columns]
+    A source's own table is in the key since {0, 1} equals {False, True}.
+    """
+    table, universes = _Table(), [universe for universe, _ in sources]
+    for row in product(*(sorted(universe, key=str) for universe in universes)):
+        values = [each.at(row) if isinstance(each, _Column) else each[1] for each in operands]
         try:
             table[row] = _FAILS if any(value is _FAILS for value in values) else function(*values)
         except ShapeError:
             table[row] = _FAILS
-    key = term(
-        "derived", *keys, term("table", *(sources[key].universe for key in keys), *map(repr, table.values()))
-    )
-    made = Choice(key, frozenset(table.values()), tuple(sources[key] for key in keys), table)
-    return made, [(choice, column(choice)) for choice in (*choices, *sources.values())]
+    table.universe = frozenset(table.values())
+    table.term = term("table", *universes, *map(repr, table.values()))
+    return table
 
 
 def cases(question: Choice[Any]) -> tuple[Choice[Any], list[frozenset[Any]]] | None:

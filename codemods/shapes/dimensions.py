@@ -15,12 +15,19 @@ _MOST_MONOMIALS = 32
 class DimensionHandle:
     """An integer that is not a constant. Comparing it gives the right answer or raises `Undetermined`."""
 
-    __slots__ = ("polynomial", "term")
+    __slots__ = ("_term", "polynomial", "unknowns")
 
     def __init__(self, polynomial: _Polynomial) -> None:
         self.polynomial = polynomial
-        monomials = sorted(polynomial.items(), key=lambda item: [atom.serial for atom in item[0]])
-        self.term = term("polynomial", *monomials)
+        self.unknowns: tuple[Term, ...] = sum(polynomial, ())
+        self._term: Term | None = None
+
+    @property
+    def term(self) -> Term:
+        if self._term is None:
+            monomials = sorted(self.polynomial.items(), key=lambda item: [atom.serial for atom in item[0]])
+            self._term = term("polynomial", *monomials)
+        return self._term
 
     def __add__(self, other: "Dim") -> "Dim":
         return _made(_sum(_expanded(self), _expanded(other)))
@@ -32,13 +39,13 @@ class DimensionHandle:
     __rmul__ = __mul__
 
     def __neg__(self) -> "Dim":
-        return self * -1
+        return _made(_sum({}, _expanded(self), -1))
 
     def __sub__(self, other: "Dim") -> "Dim":
-        return self + -other
+        return _made(_sum(_expanded(self), _expanded(other), -1))
 
     def __rsub__(self, other: "Dim") -> "Dim":
-        return -self + other
+        return _made(_sum(_expanded(other), _expanded(self), -1))
 
     def __floordiv__(self, other: "Dim") -> "Dim":
         return divide(self, other)
@@ -89,7 +96,12 @@ Dim: TypeAlias = int | DimensionHandle
 
 def size(*key: Term | str | int) -> Dim:
     """The unknown size, at least 1, that the key stands for."""
-    return simplified(DimensionHandle({(term(_SIZE, *key),): 1}))
+    return simplified(atom_size(*key))
+
+
+def atom_size(*key: Term | str | int) -> DimensionHandle:
+    """The same without what the context knows about it, so that it may be kept for another."""
+    return DimensionHandle({(term(_SIZE, *key),): 1})
 
 
 def integer(key: Term) -> Dim:
@@ -104,12 +116,9 @@ def natural(key: Term) -> Dim:
 
 def simplified(dim: Dim) -> Dim:
     """The dimension, with all that the context knows about its atoms put in."""
-    if isinstance(dim, int):
+    if isinstance(dim, int) or current().known.keys().isdisjoint(dim.unknowns):
         return dim
-    known = current().known
-    if any(atom in known for monomial in dim.polynomial for atom in monomial):
-        return _made(_expanded(dim))
-    return dim
+    return _made(_expanded(dim))
 
 
 def key(dim: Dim) -> Term:
@@ -128,7 +137,7 @@ def _expanded(dim: Dim) -> _Polynomial:
     if not isinstance(dim, DimensionHandle):
         raise Undetermined(dim if isinstance(dim, Choice) else None)
     known = current().known
-    if not any(atom in known for monomial in dim.polynomial for atom in monomial):
+    if known.keys().isdisjoint(dim.unknowns):
         return dim.polynomial
     total: _Polynomial = {}
     for monomial, coefficient in dim.polynomial.items():
@@ -140,11 +149,15 @@ def _expanded(dim: Dim) -> _Polynomial:
     return total
 
 
-def _sum(first: _Polynomial, second: _Polynomial) -> _Polynomial:
-    total = dict(first)
+def _sum(first: _Polynomial, second: _Polynomial, scale: int = 1) -> _Polynomial:
+    """`first + scale * second`"""
+    total = first.copy()
     for monomial, coefficient in second.items():
-        total[monomial] = total.get(monomial, 0) + coefficient
-    return {monomial: coefficient for monomial, coefficient in total.items() if coefficient}
+        if combined := total.get(monomial, 0) + scale * coefficient:
+            total[monomial] = combined
+        else:
+            total.pop(monomial, None)
+    return total
 
 
 def _product(first: _Polynomial, second: _Polynomial) -> _Polynomial:
@@ -163,13 +176,17 @@ def _made(polynomial: _Polynomial) -> Dim:
     return DimensionHandle(polynomial) if any(polynomial) else polynomial.get((), 0)
 
 
-def _least(dim: Dim) -> float:
+def _least(dim: Dim, sign: int = 1) -> float:
+    """A lower bound of `sign * dim`."""
     total = 0
     for monomial, coefficient in _expanded(dim).items():
-        ops = {atom.op for atom in monomial}
-        if ops and (coefficient < 0 or "integer" in ops):
-            return -math.inf
-        total += 0 if "natural" in ops else coefficient
+        least = sign * coefficient
+        for atom in monomial:
+            if sign * coefficient < 0 or atom.op == "integer":
+                return -math.inf
+            if atom.op == "natural":
+                least = 0
+        total += least
     return total
 
 
@@ -180,10 +197,12 @@ def same(first: Dim, second: Dim) -> bool:
 
 def equal(first: Dim, second: Dim) -> bool | Choice[bool]:
     """Equal, different, or unknown. Two unknowns are not equal."""
+    if first is second and isinstance(first, DimensionHandle):
+        return True
     difference = simplified(first - second)
     if isinstance(difference, int):
         return difference == 0
-    if _least(difference) > 0 or _least(-difference) > 0:
+    if _least(difference) > 0 or _least(difference, -1) > 0:
         return False
     answer: bool | Choice[bool] = resolved(truth(gathered("zero", key(difference), key(-difference))))
     if answer is True:
@@ -196,7 +215,7 @@ def at_least(first: Dim, second: Dim) -> bool | Choice[bool]:
     difference = simplified(first - second)
     if _least(difference) >= 0:
         return True
-    if _least(-difference) > 0:
+    if _least(difference, -1) > 0:
         return False
     return resolved(truth(term("non-negative", key(difference))))
 

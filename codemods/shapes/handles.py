@@ -18,7 +18,7 @@ from codemods.shapes.context import (
     truth,
     unify,
 )
-from codemods.shapes.dimensions import Dim, merge_dims, simplified, size
+from codemods.shapes.dimensions import Dim, atom_size, merge_dims, simplified, size
 from codemods.shapes.terms import Term, gathered, term
 
 MAX_RANK = 8
@@ -28,13 +28,14 @@ Dims: TypeAlias = tuple[Dim, ...]
 Rank: TypeAlias = int | Choice[int]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class ShapeHandle:
     """Opaque: read it through the functions below, which take the context's knowledge into account."""
 
     _dims: Dims | None
     _key: Term
     _rank: Rank
+    _sized: "ShapeHandle | None" = None  # the same, with an unknown size for each axis of a rank
 
 
 _KNOWN = term("known shape")
@@ -60,7 +61,11 @@ def _settled(shape: ShapeHandle) -> ShapeHandle:
     while shape._key in known:
         shape = known[shape._key]
     rank = resolved(shape._rank)
-    return shape if isinstance(rank, Choice) else make_shape(size(shape._key, axis) for axis in range(rank))
+    if isinstance(rank, Choice):
+        return shape
+    if shape._sized is None or shape._sized._rank != rank:
+        shape._sized = make_shape(atom_size(shape._key, axis) for axis in range(rank))
+    return shape._sized
 
 
 def rank_of(shape: ShapeHandle) -> Rank:
@@ -68,7 +73,7 @@ def rank_of(shape: ShapeHandle) -> Rank:
 
 
 def known_dims(shape: ShapeHandle) -> Dims | None:
-    dims = _settled(shape)._dims
+    dims = shape._dims if shape._dims is not None else _settled(shape)._dims
     return None if dims is None else tuple(map(simplified, dims))
 
 

@@ -1,8 +1,10 @@
 """Interned expression trees: two terms with the same structure are one object."""
 
 from collections.abc import Hashable, Iterable
+from functools import partial
 from itertools import count
-from weakref import WeakValueDictionary
+from operator import attrgetter
+from weakref import ref
 
 
 class Term:
@@ -20,18 +22,21 @@ class Term:
 
 
 _serials = count()
-_interned: WeakValueDictionary[tuple[str, tuple[Hashable, ...]], Term] = WeakValueDictionary()
+_by_serial = attrgetter("serial")
+# A `WeakValueDictionary` would take a tenth of the verifier's time.
+_interned: dict[tuple[str, tuple[Hashable, ...]], ref[Term]] = {}
 
 
 def term(op: str, *args: Hashable) -> Term:
-    found = _interned.get((op, args))
-    if found is None:
-        found = _interned[op, args] = Term(op, args)
+    key = op, args
+    if (known := _interned.get(key)) is None or (found := known()) is None:
+        found = Term(op, args)
+        _interned[key] = ref(found, partial(_interned.pop, key))
     return found
 
 
 def ordered(terms: Iterable[Term]) -> list[Term]:
-    return sorted(terms, key=lambda item: item.serial)
+    return sorted(terms, key=_by_serial)
 
 
 def gathered(op: str, *terms: Term) -> Term:

@@ -136,7 +136,7 @@ class Fields(tuple[Value, ...]):
         return made
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Named:
     """A module, function, class or constant known by its dotted name; `term` says which object that is."""
 
@@ -159,6 +159,8 @@ SCALARS = (bool, int, float, complex, DimensionHandle, Real)
 TYPED = (Tensor, Choice, *SCALARS)  # results whose shape can be compared
 
 _KINDS = frozenset({"tensor", "list"})
+_WITH_TERM = (Tensor, Symbolic, Named, Layer)
+_PLAIN = frozenset({int, bool, str, type(None)})
 
 
 def kind(unknown: Unknown) -> Choice[str]:
@@ -190,9 +192,11 @@ def leaves(value: Value) -> list[Value]:
 
 
 def term_of(value: Value) -> Term:
+    if isinstance(value, _WITH_TERM):
+        return value.term
+    if type(value) in _PLAIN:
+        return term("literal", repr(value))
     match value:
-        case Tensor() | Symbolic() | Named() | Layer():
-            return value.term
         case Term():
             return value
         case DimensionHandle():

@@ -29,6 +29,8 @@ from codemods.verifying.lifting.operators import forced
 
 _IDLE = frozenset({"indexed", "either", "optional"})  # the uses that leave an operator postponed
 
+_CALLABLES = (Function, Member)
+
 Host = FunctionNode | ast.Lambda | ast.Module
 
 
@@ -61,7 +63,7 @@ class Lifter(Machine):
             value = self.opaque("a call that fails", id(node))
         context = current()
         known = dict(context.known) if self.guarded else context.known
-        kept = Unknown(term("function")) if isinstance(value, Function | Member) else self.frozen(value)
+        kept = Unknown(term("function")) if isinstance(value, _CALLABLES) else self.frozen(value)
         self.visits.setdefault(node, []).append(Visit(kept, known, context.epoch))
         return value
 

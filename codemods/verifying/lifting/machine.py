@@ -97,6 +97,9 @@ class Instance:
     state: Box | None = None
 
 
+_HOLDERS = (Box, list, tuple, dict, Function, Member, Instance)
+
+
 class Visit(NamedTuple):
     """An expression's value at one of its evaluations, with what is known on that path."""
 
@@ -233,6 +236,8 @@ class Machine(ABC):
 
     def frozen(self, value: Value) -> Value:
         """The value with plain lists and dicts for boxes, as models take it."""
+        if not isinstance(value, _HOLDERS) and not (self._written and isinstance(value, Tensor | Unknown)):
+            return value
         value = self.content(value)
         match value:
             case Fields():
