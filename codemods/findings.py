@@ -1,12 +1,15 @@
-"""What a run found and did. Every stage produces these values and every report is drawn from them."""
+"""What a run found and did. Every stage produces these values and every report is drawn from them.
+
+They are named tuples, which cost far less than dataclasses to define, to copy and to send between processes.
+"""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from codemods.verdicts import FunctionResult, Judgement, Verdict
 
 
-@dataclass(frozen=True, slots=True, order=True)
-class Edit:
+class Edit(NamedTuple):
     """Replace `text[start:end]`. Offsets count code points."""
 
     start: int
@@ -14,8 +17,7 @@ class Edit:
     text: str
 
 
-@dataclass(frozen=True, slots=True, order=True)
-class Position:
+class Position(NamedTuple):
     """A place in a file as it was read: 1-based, in code points. A notebook adds the cell and its line."""
 
     line: int
@@ -24,8 +26,7 @@ class Position:
     cell_line: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(NamedTuple):
     """One site that needs attention, or got it.
 
     `edits` are what `fix` writes for this finding, as offsets into `FileReport.before`, and are empty when it
@@ -51,8 +52,7 @@ class Finding:
         return self.judgement.verdict if self.judgement else None
 
 
-@dataclass(frozen=True, slots=True)
-class FileError:
+class FileError(NamedTuple):
     """A file that could not be handled."""
 
     path: str
@@ -60,8 +60,7 @@ class FileError:
     line: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class FileReport:
+class FileReport(NamedTuple):
     """The outcome for a file with findings or changes.
 
     `before` and `after` are the decoded text, with its own line ends and without a byte order mark;

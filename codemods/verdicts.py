@@ -1,7 +1,7 @@
 """What the verifier answers."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Verdict(StrEnum):
@@ -17,8 +17,7 @@ class Verdict(StrEnum):
         return self in (Verdict.EQUIVALENT, Verdict.UNMODELLED)
 
 
-@dataclass(frozen=True, slots=True)
-class Witness:
+class Witness(NamedTuple):
     """Inputs on which the old and the new code part, such as `x: float32[2,3]`, and what each gives."""
 
     inputs: tuple[tuple[str, str], ...]
@@ -26,8 +25,7 @@ class Witness:
     new: str
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(NamedTuple):
     """One node of an op graph. `inputs` index earlier steps; `shared`: the other graph has it too."""
 
     label: str
@@ -37,16 +35,14 @@ class Step:
     shared: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Graphs:
+class Graphs(NamedTuple):
     """The old and the new op graph, in execution order. They part at the first step that is not shared."""
 
     old: tuple[Step, ...]
     new: tuple[Step, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Judgement:
+class Judgement(NamedTuple):
     """A verdict with its grounds. `result` is the shape and dtype that both sides give, where they agree."""
 
     verdict: Verdict
@@ -57,8 +53,7 @@ class Judgement:
     always_wrong: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class FunctionResult:
+class FunctionResult(NamedTuple):
     """The verdict on one function of a pair of files. `line` is that of its `def` in the new file."""
 
     path: str

@@ -13,6 +13,7 @@ from codemods.errors import UsageError
 # Command X is `codemods.commands.X.command`, imported when it is asked for.
 _COMMANDS = ("check", "fix", "migrate", "rename", "verify", "review", "rules")
 _INTERRUPTED = 130
+_NEW_OBJECTS_A_COLLECTION = 500_000
 
 
 class _Failure(click.ClickException):
@@ -47,4 +48,5 @@ class _LazyGroup(click.Group):
 def main() -> None:
     """Migrate code between versions of ML libraries, verifying each rewrite before it is written."""
     # Seeking cycles among objects that end with the process would take a tenth of a hook's run.
+    gc.set_threshold(_NEW_OBJECTS_A_COLLECTION)
     atexit.register(gc.freeze)

@@ -36,6 +36,7 @@ _TYPE_ARGUMENTS = {
     **dict.fromkeys(("cast", "ForwardRef"), slice(1)),
     **dict.fromkeys(("TypeVar", "NewType", "TypeAliasType", "assert_type"), slice(1, None)),
 }
+_WORD = re.compile(r"\w+")
 _PLAIN_STRING = re.compile(r"""("{3}|'{3}|["'])([^\\]*)\1""")
 
 
@@ -94,15 +95,21 @@ class Program:
         self._repeats: dict[Binding, bool] = {}
         self._placed: set[ast.JoinedStr] = set()
 
+    def release(self) -> None:
+        """Free the syntax tree. Nothing may use the program afterwards."""
+        self.tree.body.clear()
+        self.scopes.release()
+        vars(self).clear()
+
     @cached_property
     def references(self) -> list[Reference]:
         """Every read of a variable that may lead to a library, in source order."""
         words = self._variables()
         has_star = any(each.is_star and self._may_lead(each.name) for each in self.imports)
-        lines = self.source.lines_with(words)
-        self._read_quoted_annotations(words, has_star)
+        lines = None if has_star else self.source.lines_with(words)
+        self._read_quoted_annotations(words, lines)
         references = []
-        for scope in list(self.scopes.walk(None if has_star else lines)):
+        for scope in list(self.scopes.walk(lines)):
             for word in list(scope.loads) if has_star else words & scope.loads.keys():
                 is_uniform = not isinstance(scope.node, ast.ClassDef)
                 bindings = self.scopes.lookup(word, scope)
@@ -159,9 +166,8 @@ class Program:
             return [self._by_alias[target] for target in targets if target in self._by_alias]
         return [each for each in self.imports if each.is_star and is_under(reference.name, each.name)]
 
-    def nodes(self, kinds: tuple[type[ast.AST], ...], words: Sequence[str] | None = None) -> list[ast.AST]:
-        """The nodes of these kinds, in at least the scopes whose text has one of the words."""
-        lines = None if words is None else self.source.lines_with(words)
+    def nodes(self, kinds: tuple[type[ast.AST], ...], lines: list[int] | None = None) -> list[ast.AST]:
+        """The nodes of these kinds, in at least the scopes that hold one of the sorted lines."""
         if lines == []:
             return []
         for _ in self.scopes.walk(lines):
@@ -253,13 +259,19 @@ class Program:
             name = f"{name}.{parent.attr}"
         return Reference(chain, root, bindings, self.origin(name))
 
-    def _read_quoted_annotations(self, words: set[str], has_star: bool) -> None:
-        def may_refer(string: ast.AST) -> bool:
-            text = getattr(string, "value", None)
-            return isinstance(text, str) and (has_star or any(word in text for word in words))
+    def _read_quoted_annotations(self, words: set[str], lines: list[int] | None) -> None:
+        """Without `lines`, any word may lead to a library."""
 
+        def may_refer(string: ast.Constant) -> bool:
+            return lines is None or not words.isdisjoint(_WORD.findall(str(string.value)))
+
+        for _ in self.scopes.walk(lines):
+            pass
+        parents = self.scopes.parents
+        strings = [each for each in self.scopes.strings if type(parents[each]) is not ast.Expr]
+        if not (strings := list(filter(may_refer, strings))):
+            return
         types = [annotation for statement in self.statements for annotation in _annotations(statement)]
-        strings = filter(may_refer, self.nodes((ast.Constant,), None if has_star else list(words)))
         for holder in dict.fromkeys(map(self._holder, strings)):
             types += self._types_given_to(holder)
         for string in filter(may_refer, dict.fromkeys(each for node in types for each in _strings(node))):

@@ -88,8 +88,9 @@ class _Search:
 
     def members(self) -> Iterator[Site]:
         files = [file for file in self.catalog.files if file.members and self.program.uses(file)]
-        words = {word for file in files for word in file.members}
-        for node in self.program.nodes((ast.Attribute,), list(words)) if words else ():
+        words = frozenset().union(*(file.members for file in files))
+        lines = self.program.source.lines_with_attribute(words) if words else []
+        for node in self.program.nodes((ast.Attribute,), lines):
             assert isinstance(node, ast.Attribute)
             if (
                 node.attr in words
@@ -116,7 +117,7 @@ class _Search:
 
     def _names_in_strings(self) -> Iterator[tuple[ast.Constant, str]]:
         """`patch("numpy.product")`, `getattr(np, "product")`, and a star-imported name in `__all__`."""
-        for node in self.program.nodes((ast.Call,), list(_PATCHERS - {"object"})):
+        for node in self.program.nodes((ast.Call,), self.program.source.lines_with(_PATCHERS - {"object"})):
             assert isinstance(node, ast.Call)
             function = (dotted(node.func) or [""])[-1]
             if function not in _PATCHERS or any(each.arg in ("create", "raising") for each in node.keywords):

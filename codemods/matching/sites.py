@@ -77,6 +77,11 @@ class Matcher:
         self._verifiers: dict[Stage, SiteVerifier | None] = {}
         self._migrated: dict[Stage, str | None] = {}
 
+    def release(self) -> None:
+        """Free the program. Nothing may use either afterwards."""
+        self.program.release()
+        vars(self).clear()
+
     @cached_property
     def guards(self) -> Guards:
         return Guards(self.program)

@@ -68,7 +68,7 @@ class Examiner:
                 raise
             return Outcome()  # A broken file that uses no library is none of our business.
         if outcome.report and not request.keep_text:
-            outcome.report = replace(outcome.report, before=None, after=None)
+            outcome.report = outcome.report._replace(before=None, after=None)
         return replace(outcome, imported=imported, errors=outcome.errors if imported else [])
 
 

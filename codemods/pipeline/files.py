@@ -122,7 +122,7 @@ def _finding(
 ) -> Finding:
     judgement = _NO_PLACE if edits is None else found.judgement
     if judgement and judgement.graphs and not keep_graphs:
-        judgement = replace(judgement, graphs=None)
+        judgement = judgement._replace(graphs=None)
     return Finding(
         path=program.document.path,
         start=program.position(found.start),

@@ -10,8 +10,7 @@ from codemods.errors import SourceError, UsageError
 from codemods.findings import FileError, VerifyReport
 from codemods.libraries.registry import has_models, load_library
 from codemods.pipeline.examiner import internal_error
-from codemods.pipeline.run import few_collections
-from codemods.pipeline.workers import available_cores, map_items
+from codemods.pipeline.workers import available_cores, few_collections, map_items
 from codemods.reporting.progress import progress
 from codemods.rulebook.rules import Library, RuleFile
 from codemods.sources.discovery import discover
@@ -52,7 +51,7 @@ class Comparison:
 def _without_idle_graphs(result: FunctionResult) -> FunctionResult:
     """A report shows where differing graphs part even when it does not draw them."""
     is_idle = result.judgement.verdict.is_written
-    return replace(result, judgement=replace(result.judgement, graphs=None)) if is_idle else result
+    return result._replace(judgement=result.judgement._replace(graphs=None)) if is_idle else result
 
 
 def library_of(files: Sequence[RuleFile]) -> Library:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
@@ -54,9 +53,9 @@ class Request(NamedTuple):
 
 def as_written(file: FileReport) -> FileReport:
     findings = tuple(
-        replace(finding, applied=True) if finding.edits else finding for finding in file.findings
+        finding._replace(applied=True) if finding.edits else finding for finding in file.findings
     )
-    return replace(file, findings=findings, written=True)
+    return file._replace(findings=findings, written=True)
 
 
 class Rules:

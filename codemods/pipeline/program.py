@@ -16,9 +16,9 @@ from codemods.pipeline.passes import is_refuted, join
 from codemods.pipeline.results import ProgramFinding, ProgramResult
 from codemods.rewriting.choosing import Chooser, Outcome
 from codemods.rewriting.planning import Change, plan_changes
+from codemods.rewriting.rereading import check_syntax
 from codemods.rulebook.rules import RuleFile
 from codemods.syntax.nodes import is_under
-from codemods.syntax.parsing import parse
 from codemods.syntax.source import splice
 
 _MOST_PASSES = 20
@@ -35,6 +35,7 @@ def migrate_program(text: str, rule_files: Sequence[RuleFile], options: Options)
             return replace(result, findings=tuple(replace(each, edits=()) for each in written.findings))
         for _ in range(_MOST_PASSES):
             if is_settled:
+                first.release()
                 return result
             later, is_settled = _one_pass(Matcher(Program(result.text, catalog, options), first))
             result = join(result, later)
@@ -54,11 +55,7 @@ def _one_pass(matcher: Matcher) -> tuple[ProgramResult, bool]:
     changes = plan_changes(program, outcomes) if outcomes else []
     edits = _edits(changes)
     text = splice(program.source.text, edits)
-    if edits:
-        try:
-            parse(text)
-        except SourceError as error:
-            raise SourceError(f"left as it is, since the rewritten code would be {error}") from None
+    check_syntax(program.source, program.tree, edits)
     result = ProgramResult(text, tuple(map(_finding, changes)), tuple(edits), _notes(program, outcomes))
     written = [change.start for change in changes if change.edits]
     if not program.options.edits:

@@ -96,9 +96,8 @@ def _joined(first: FileReport, second: FileReport) -> FileReport:
     if first.after is not None and first.before is not None and second.after is not None:
         # The second edits count in the text that the first ones made, so one edit stands for them all.
         whole = (Edit(0, len(first.before), second.after),)
-        findings = tuple(replace(each, edits=whole) if each.edits else each for each in findings)
-    return replace(
-        second,
+        findings = tuple(each._replace(edits=whole) if each.edits else each for each in findings)
+    return second._replace(
         findings=tuple(sorted(findings, key=lambda each: (each.start.line, each.start.column))),
         before=second.before if first.before is None else first.before,
         after=first.after if second.after is None else second.after,

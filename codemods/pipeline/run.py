@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from codemods.findings import FileError, FileReport, Report
 from codemods.pipeline.plan import Plan, Request, as_written
 from codemods.pipeline.triage import Need, Triage, folder_of, triage
-from codemods.pipeline.workers import available_cores, map_items
+from codemods.pipeline.workers import available_cores, few_collections, map_items
 from codemods.reporting.progress import progress
 from codemods.rulebook.settings import Settings, SettingsFinder
 from codemods.rulebook.targets import Declarations, pins_to_raise, release_of
@@ -204,14 +203,3 @@ class _Run:
                 f"Files that import a library and have no site ({self.unparsed}) were not parsed in full, as "
                 f"the run has over {MAX_FILES_ALL_PARSED}; syntax errors may hide. --no-screen parses all."
             )
-
-
-@contextmanager
-def few_collections() -> Iterator[None]:
-    """Syntax trees are many small objects that die together; seeking cycles among them only costs time."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(200_000, 5, 5)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)

@@ -1,11 +1,12 @@
 """Run a job on many items, in worker processes when they pay. A worker that dies costs only its item."""
 
+import gc
 import os
 import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 if TYPE_CHECKING:
@@ -16,10 +17,30 @@ Result = TypeVar("Result")
 
 # Small batches at the end keep every worker busy until the last item.
 _BATCHES_PER_WORKER = 3
+# Counts of new objects at which cycles are sought: within one item, and between two.
+_NEW_IN_AN_ITEM = 2_000_000
+_NEW_BETWEEN_ITEMS = 10_000
 
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+@contextmanager
+def few_collections() -> Iterator[None]:
+    """A file's syntax tree is many small objects that die together; `map_items` collects them then."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_NEW_IN_AN_ITEM, 5, 5)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+def _tidily(job: Callable[[Item], Result], item: Item) -> Result:
+    if gc.get_count()[0] > _NEW_BETWEEN_ITEMS:
+        gc.collect(0)
+    return job(item)
 
 
 def map_items(
@@ -34,7 +55,7 @@ def map_items(
     Workers are forked, so they share what is already loaded, and only results are pickled.
     """
     if min(workers, len(items)) < 2 or not hasattr(os, "fork"):
-        yield from ((item, job(item)) for item in items)
+        yield from ((item, _tidily(job, item)) for item in items)
         return
     from multiprocessing.connection import wait
 
@@ -89,12 +110,13 @@ class _Worker(Generic[Item, Result]):
             theirs.close()
             return
         try:
+            gc.freeze()  # Seeking cycles among the parent's objects would copy its memory.
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             # Once the parent alone holds its ends, its death ends every worker.
             for connection in (self.connection, *others):
                 connection.close()
             while True:
-                theirs.send([job(items[index]) for index in theirs.recv()])
+                theirs.send([_tidily(job, items[index]) for index in theirs.recv()])
         finally:
             os._exit(1)
 

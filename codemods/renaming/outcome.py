@@ -99,7 +99,7 @@ def outcome(
     if edits:
         document = units[0][0].program.document
         after = document.apply(edits)
-        report = replace(report, before=document.text, after=after, encoding=document.encoding)
+        report = report._replace(before=document.text, after=after, encoding=document.encoding)
         return Outcome(report, Change(file.path, document.data, document.encode(after), target))
     if not target:
         return Outcome(report, None)

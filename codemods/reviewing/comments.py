@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 
 from codemods.findings import Edit, FileReport, Finding
@@ -116,7 +116,7 @@ def _suggestion(lines: Lines, span: range, edits: list[Edit]) -> str:
 
 
 def _patch(file: FileReport, edits: list[Edit]) -> str:
-    patch = readable_patch(replace(file, after=apply_edits(file.before or "", edits)))
+    patch = readable_patch(file._replace(after=apply_edits(file.before or "", edits)))
     if len(patch) > _PART_LENGTH:
         return "Run `codemods fix` on this file; the patch is too long to show."
     return f"Apply this patch, or run `codemods fix`:\n\n{fence(patch, 'diff')}"

@@ -64,7 +64,7 @@ def add_edited_functions(
             document = edited.program.document
             file = files.get(path) or FileReport(path, (), document.text, None, document.encoding)
             findings = sorted([*file.findings, *refuted], key=lambda finding: finding.start)
-            files[path] = replace(file, findings=tuple(findings))
+            files[path] = file._replace(findings=tuple(findings))
     report.files = sorted(files.values(), key=lambda file: file.path)
     report.notes += _notes(verified)
 
@@ -95,7 +95,7 @@ class _Edited:
                 old, new, document.path
             ):
                 line = 1 if found.name == MODULE else to_source[found.line]
-                result = replace(found, line=line, judgement=self._own(found.judgement, to_source))
+                result = found._replace(line=line, judgement=self._own(found.judgement, to_source))
                 spans = self._spans_of(result)
                 is_edited = _own_name(result) in known and any(map(self._is_changed, spans))
                 if is_edited and ignored.isdisjoint(chain(*spans)):
@@ -119,8 +119,8 @@ class _Edited:
             if f"`{finding.api}`" in judgement.reason:
                 return Judgement(Verdict.UNDECIDED, f"the file still uses `{finding.api}`")
         if graphs := judgement.graphs:
-            steps = tuple(replace(step, line=to_source.get(step.line or 0)) for step in graphs.new)
-            return replace(judgement, graphs=Graphs(graphs.old, steps))
+            steps = tuple(step._replace(line=to_source.get(step.line or 0)) for step in graphs.new)
+            return judgement._replace(graphs=Graphs(graphs.old, steps))
         return judgement
 
     def _spans_of(self, result: FunctionResult) -> list[range]:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 
 from codemods.findings import FileReport, Report
 from codemods.pipeline.plan import Request
@@ -43,4 +42,4 @@ def _narrowed(file: FileReport, change: git.Change) -> FileReport:
         finding for finding in file.findings if change.touches(lines.of(finding.start, finding.end))
     )
     edits = edits_of(findings)
-    return replace(file, findings=findings, after=apply_edits(lines.text, edits) if edits else None)
+    return file._replace(findings=findings, after=apply_edits(lines.text, edits) if edits else None)

@@ -118,7 +118,7 @@ class Chooser:
         place = candidate.node if site.place is site.node else site.place
         old, new = next(claim for claim in candidate.claims if not verifier.proves(place, *claim))
         judgement = verifier.judge(place, old, new)
-        return replace(judgement, verdict=Verdict.UNDECIDED) if judgement.verdict.is_written else judgement
+        return judgement._replace(verdict=Verdict.UNDECIDED) if judgement.verdict.is_written else judgement
 
     def _absence(self, site: Site, candidate: Candidate) -> str | None:
         """What the rule's own new version lacks of a candidate."""

@@ -1,13 +1,13 @@
 """Python examples in docs: doctests, fenced blocks in Markdown and code blocks in reST."""
 
-import io
 import re
-import tokenize
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from codemods.sources.documents import Document, Kind
 from codemods.sources.programs import Block, Program, block_of_lines, line_end_of, python_program
+from codemods.syntax.alignment import mask
+from codemods.syntax.lexing import tokens
 
 _Span = tuple[int, int]
 
@@ -17,6 +17,8 @@ _CONTINUATION = re.compile(r"[ \t]*\.\.\.(?: |$)")
 _DIRECTIVE = re.compile(r"\s*\.\. +([\w:-]+?):: *(\S*)")
 _CODE_DIRECTIVES = frozenset({"code", "code-block", "sourcecode", "ipython"})
 _PYTHON_DIRECTIVES = frozenset({"testcode", "testsetup", "testcleanup", "doctest", "plot", "jupyter-execute"})
+_IMPORT = re.compile(r"(?m)^(?:import|from)\b(?:\([^)]*\)|\\\n|[^\n;])*")
+_REST_OF_LINE = re.compile(r"(?m)[ \t\f]*$")
 _OPTION = re.compile(r"\s*:[\w-]+:")
 
 
@@ -121,29 +123,20 @@ def _rest_blocks(document: Document, lines: Sequence[_Span]) -> Iterator[Block]:
 def _docstring_programs(document: Document) -> Iterator[Program]:
     """A doctest runs with its module's globals, so it sees the module's imports."""
     text, lines = python_program(document).text, _line_spans(document)
-    imports, docstrings = [], []
-    for statement in _statements(text):
-        first = statement[0]
-        if first.start[1] == 0 and first.string in ("import", "from"):
-            imports.append(" ".join(token.string for token in statement) + "\n")
-        elif len(statement) == 1 and first.type == tokenize.STRING and ">>> " in first.string:
-            own = lines[first.start[0] - 1 : first.end[0]]
-            quote = len(first.string) - len(first.string.rstrip(first.string[-1]))
-            own[-1] = own[-1][0], own[-1][0] + first.end[1] - min(quote, 3)
-            docstrings.append(list(_doctests(document, own)))
+    found = list(tokens(text))
+    code = mask(text, *([(t.start, t.end) for t in found if bool(t.quote) is kind] for kind in (False, True)))
+    imports = (" ".join(each.replace("\\", " ").split()) + "\n" for each in _IMPORT.findall(code))
     prelude = "".join(line for line in imports if "__future__" not in line) + "\n"
-    return (Program(document, blocks, prelude, is_example=True) for blocks in docstrings if blocks)
-
-
-def _statements(text: str) -> Iterator[list[tokenize.TokenInfo]]:
-    layout = (tokenize.NL, tokenize.COMMENT, tokenize.INDENT, tokenize.DEDENT)
-    statement: list[tokenize.TokenInfo] = []
-    try:
-        for token in tokenize.generate_tokens(io.StringIO(text).readline):
-            if token.type == tokenize.NEWLINE and statement:
-                yield statement
-                statement = []
-            elif token.type not in layout:
-                statement.append(token)
-    except (tokenize.TokenError, SyntaxError):
-        return  # The module's own program reports that it is broken.
+    done = line = depth = 0
+    for token in (each for each in found if each.quote and text.find(">>> ", each.start, each.end) >= 0):
+        passed, done = code[done : token.start], token.start
+        line += passed.count("\n")
+        depth += sum(map(passed.count, "([{")) - sum(map(passed.count, ")]}"))
+        before = code[code.rfind("\n", 0, token.start) + 1 : token.start]
+        is_continued = code.endswith("\\\n", 0, token.start - len(before))
+        if not (depth or before.strip() or is_continued) and _REST_OF_LINE.match(code, token.end):
+            own = lines[line : line + text.count("\n", token.start, token.end) + 1]
+            column = token.end - text.rfind("\n", 0, token.end) - 1
+            own[-1] = own[-1][0], own[-1][0] + column - len(token.quote)
+            if blocks := list(_doctests(document, own)):
+                yield Program(document, blocks, prelude, is_example=True)

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from codemods.findings import Edit, Position
@@ -126,7 +126,7 @@ class Program:
         if index not in self._line_starts:
             self._line_starts[index] = [end.end() for end in LINE_END.finditer(block.text)]
         line = block.first_line + bisect_right(self._line_starts[index], offset)
-        return replace(position, cell=block.cell, cell_line=line)
+        return position._replace(cell=block.cell, cell_line=line)
 
     def unseen(self) -> str:
         """Code that uses the program's names from outside it: doctests, magics, a doctest's module."""

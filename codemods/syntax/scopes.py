@@ -97,6 +97,7 @@ class Scopes:
         self.tree = tree
         self.module = Scope(tree, None)
         self.stars: list[str] = []
+        self.strings: list[ast.Constant] = []  # In the scopes that have been read.
         self.parents: dict[ast.AST, ast.AST] = {}
         self._provides = provides
         self._origin = origin
@@ -208,6 +209,14 @@ class Scopes:
         """Read `node` as if it stood inside `host`, as the code in a quoted annotation does."""
         self.parents[node] = host
         self._visit([node], self.scope_of(host))
+
+    def release(self) -> None:
+        """Let go of the tree at once. The scopes are cyclic, and collecting it with them costs far more."""
+        for scope in self._opened.values():
+            scope.names.clear()
+            scope.loads.clear()
+            scope.node = self.tree
+        vars(self).clear()
 
     @cached_property
     def _writers(self) -> dict[str, list[ast.AST]]:
@@ -335,9 +344,10 @@ class Scopes:
             elif kind is ast.Attribute:
                 parents[node.value] = node
                 push(node.value)
-            elif kind is ast.Constant or (kind in _SPECIAL and self._visit_special(node, scope)):
-                continue
-            else:
+            elif kind is ast.Constant:
+                if type(node.value) is str:
+                    self.strings.append(node)
+            elif not (kind in _SPECIAL and self._visit_special(node, scope)):
                 if kind not in _CHILDREN:
                     _CHILDREN[kind] = tuple(name for name in reversed(kind._fields) if name not in _LEAVES)
                 for name in _CHILDREN[kind]:

@@ -52,14 +52,22 @@ class Source:
         return not before.strip() and after.lstrip()[:1] in ("", "#")
 
     def lines_with(self, words: Iterable[str]) -> list[int]:
-        """The sorted lines on which one of the words stands, in code or not."""
-        hits = (hit.start() for word in words for hit in _rest_of_line(word).finditer(self.text))
-        return sorted({bisect_right(self.starts, hit) for hit in hits})
+        """The sorted lines on which one of the words stands, in code or not, alone or in another."""
+        lines, text, starts = set(), self.text, self.starts
+        for word in words:
+            line = 0
+            while (hit := text.find(word, starts[line])) >= 0:
+                lines.add(line := bisect_right(starts, hit))
+        return sorted(lines)
+
+    def lines_with_attribute(self, words: frozenset[str]) -> list[int]:
+        """The sorted lines with a dot that one of the words follows."""
+        return sorted({self.line_of(hit.start()) for hit in _attribute_finder(words).finditer(self.text)})
 
 
 @cache
-def _rest_of_line(word: str) -> re.Pattern[str]:
-    return re.compile(rf"{re.escape(word)}\b.*")
+def _attribute_finder(words: frozenset[str]) -> re.Pattern[str]:
+    return re.compile(rf"\.(?=(?>(?:[\s\\]|#.*)*)(?:{'|'.join(sorted(words))})\b)")
 
 
 def splice(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:

@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Mapping
-from dataclasses import replace
 
 from codemods.libraries.registry import Api
 from codemods.shapes.values import Value
@@ -197,7 +196,7 @@ class _Modules:
             for name, judgement in self.judgements.items():
                 if judgement.verdict is Verdict.EQUIVALENT and self._uses(name, cause):
                     reason = f"it depends on `{cause}`, which is not proved"
-                    self.judgements[name] = replace(judgement, verdict=Verdict.UNDECIDED, reason=reason)
+                    self.judgements[name] = judgement._replace(verdict=Verdict.UNDECIDED, reason=reason)
                     doubtful.append(name)
 
 

@@ -80,7 +80,7 @@ def test_sarif_follows_the_oasis_schema(printed):
 
 def test_sarif_messages_hold_no_link_or_placeholder(printed):
     file = file_report("who()\n")
-    file = replace(file, findings=(replace(file.findings[0], message="fs[0](x) {0} [n,3]"),))
+    file = file._replace(findings=(file.findings[0]._replace(message="fs[0](x) {0} [n,3]"),))
     [result] = json.loads(printed(report(file), "sarif"))["runs"][0]["results"]
     assert result["message"]["text"] == r"fs\[0\](x) {{0}} [n,3]"
 
@@ -95,7 +95,7 @@ def test_fixes_give_the_bytes_of_fix(printed, format, apply, text, encoding):
 def test_annotations_are_escaped(printed):
     file = file_report("'😀', who()\nwho()\n", "a,b:c%0A\n.py")
     first, second = file.findings
-    file = replace(file, findings=(replace(first, message="100%: a,b"), replace(second, end=Position(3, 1))))
+    file = file._replace(findings=(first._replace(message="100%: a,b"), second._replace(end=Position(3, 1))))
     assert printed(report(file, errors=[FileError("b.py", "one\n::error::two")]), "github").splitlines() == [
         "::warning file=a%2Cb%3Ac%250A%0A.py,line=1,endLine=1,col=6,endColumn=9,"
         "title=codemods (who)::100%25: a,b",
@@ -120,8 +120,7 @@ def test_gitlab_fingerprints_differ_and_survive_moved_lines(printed, monkeypatch
 def test_markdown_keeps_text_as_text(printed):
     odd = "``` <img src=x> [a](b) *c* @team"
     file = file_report(f"who(), alltrue(x)  # {odd}\n```\n<img>\n", f"{odd}.py")
-    file = replace(
-        file, findings=tuple(replace(finding, message=f"{odd} `a<b`") for finding in file.findings)
+    file = file._replace(findings=tuple(finding._replace(message=f"{odd} `a<b`") for finding in file.findings)
     )
     page = MarkdownIt().render(printed(report(file, errors=[FileError(odd, odd)], notes=[odd]), "markdown"))
     assert set(re.findall(r"<(\w+)", page)) == {"h2", "h3", "ul", "li", "p", "pre", "code", "strong"}

@@ -69,10 +69,10 @@ def test_filters(opened):
 def test_text_stays_text(opened):
     odd = "</script><!--<script><img src=x onerror=alert(1)>$data &amp; \"'"
     steps = (Step(odd, odd, (), 1, False),)
-    judgement = replace(REFUTED, reason=odd, graphs=Graphs(steps, steps))
+    judgement = REFUTED._replace(reason=odd, graphs=Graphs(steps, steps))
     file = file_report(f"alltrue(x), pack(x)  # {odd}\u202e\n", odd)
     changed = {"api": odd, "message": odd, "replacement": odd, "judgement": judgement, "link": "javascript:1"}
-    file = replace(file, findings=tuple(replace(finding, **changed) for finding in file.findings))
+    file = file._replace(findings=tuple(finding._replace(**changed) for finding in file.findings))
     page = opened(report(file, errors=[FileError(odd, odd)], notes=[odd]))
     page.wait_for_selector("svg")
     assert page.locator("img, a").count() == 0
@@ -104,7 +104,7 @@ def test_graphs_stand_side_by_side_and_mark_where_they_part(opened):
 
 
 def test_a_side_may_have_no_ops(opened):
-    judgement = replace(REFUTED, graphs=Graphs((), (Step("raises", "no such name", (), 2, False),)))
+    judgement = REFUTED._replace(graphs=Graphs((), (Step("raises", "no such name", (), 2, False),)))
     page = opened(VerifyReport([FunctionResult("m.py", "f", 1, judgement)]))
     assert page.text_content(".old .canvas") == "No tensor ops."
 

@@ -61,7 +61,7 @@ def test_odd_paths(path):
 
 
 def test_moves_keep_the_mode():
-    edited = save(replace(file_report("alltrue(x)\n", "old name.py"), moved_to="new/é.py"))
+    edited = save(file_report("alltrue(x)\n", "old name.py")._replace(moved_to="new/é.py"))
     os.chmod(edited.path, 0o755)
     assert_applies(edited, save(FileReport("same.py", (), "a = 1\n", moved_to="other.py")))
     assert sorted(os.listdir()) == ["new", "other.py"]

@@ -79,10 +79,9 @@ def test_concise_gives_a_line_for_each_finding(capsys):
 
 def test_notebook_findings_name_the_cell(capsys):
     file = file_report("who()\n")
-    finding = replace(
-        file.findings[0], path="n.ipynb", start=Position(40, 6, 3, 2), end=Position(40, 9, 3, 2)
+    finding = file.findings[0]._replace(path="n.ipynb", start=Position(40, 6, 3, 2), end=Position(40, 9, 3, 2)
     )
-    emit(report(replace(file, findings=(finding,))), "text")
+    emit(report(file._replace(findings=(finding,))), "text")
     assert capsys.readouterr().out.startswith(
         "n.ipynb:cell 3:2: manual [who]\n  who was removed.\n  2 │ who()\n"
     )

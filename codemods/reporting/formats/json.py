@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from dataclasses import asdict
 
 from codemods.findings import Finding, Report, VerifyReport
 from codemods.reporting.summary import Status, parting, status
@@ -19,7 +18,7 @@ def render(report: Report | VerifyReport, *, diff: bool = False, explain: bool =
 
 
 def report_data(report: Report | VerifyReport, *, graphs: bool) -> dict[str, object]:
-    errors = [asdict(error) for error in report.errors]
+    errors = [error._asdict() for error in report.errors]
     if isinstance(report, VerifyReport):
         verdicts = Counter(result.judgement.verdict for result in report.results)
         return {
