@@ -7,13 +7,16 @@ suspect a place that is no site; it must never pass over one that is.
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import repeat
+from itertools import filterfalse, repeat
+
+from stringzilla import contains
 
 from codemods.matching.screen_index import Index, Profile
 from codemods.matching.screen_lexing import (
     GAP,
     IMPORTED,
     WORD,
+    Iterators,
     Prose,
     assigned_to,
     call_shape,
@@ -21,7 +24,6 @@ from codemods.matching.screen_lexing import (
     dotted,
     imported_names,
     last_name,
-    may_be_iterator,
     variable_offsets,
     with_lf,
 )
@@ -55,7 +57,7 @@ _Shape = tuple[bytes | None, ...]
 def imports(data: bytes, root: str) -> bool:
     """Whether a file, which need not parse, seems to import a package."""
     name = re.escape(root.encode())
-    return root.encode() in data and bool(
+    return contains(data, root) and bool(
         re.search(rb"(?:import|from)[\s\\]+(?:[\w.]+(?:\s+as\s+\w+)?[ \t]*,[\s\\]*)*%s\b" % name, data)
     )
 
@@ -72,6 +74,7 @@ class Screening:
         self.index = index
         self.imported: dict[int, str] = {}
         self.is_unplaced = False
+        self._iterators = Iterators(self.data)
         self._bound: set[tuple[bytes, str]] = set()
         self._aliases: list[tuple[bytes, str]] = []
         self._uses: list[tuple[str, list[re.Match[bytes]]]] = []
@@ -81,8 +84,7 @@ class Screening:
             hits += self._suspect_uses(alias, name)
         if self.imported and index.outline.members:
             hits += self._members()
-        prose = Prose(self.data)
-        self.suspects = [offset for offset in sorted(hits) if not prose.holds(offset)]
+        self.suspects = list(filterfalse(Prose(self.data).holds, sorted(hits)))
 
     def _bind(self, alias: bytes, name: str) -> None:
         profile = self.index.profile(name)
@@ -157,7 +159,7 @@ class Screening:
                 continue
             self.is_unplaced |= profile is _AMBIGUOUS
             if shape[_OPENING - 1]:
-                is_suspect = profile.always or _is_suspect_call(data, use.end(_OPENING), profile)
+                is_suspect = profile.always or self._is_suspect_call(use.end(_OPENING), profile)
             else:
                 is_suspect = self._is_passed_on(use, name, profile) or profile.always or profile.bare
             if is_suspect:
@@ -224,14 +226,13 @@ class Screening:
         for found in _member_finder(self.index.outline.members).finditer(self.data):
             word = found[1].lstrip(b" \t\n\\")
             profile = self.index.profile("." + word.decode())
-            is_suspect = profile.always or (found[2] and _is_suspect_call(self.data, found.end(), profile))
+            is_suspect = profile.always or (found[2] and self._is_suspect_call(found.end(), profile))
             if is_suspect and not self._is_in_a_module(found.end(1)):
                 yield found.start()
 
-
-def _is_suspect_call(data: bytes, start: int, profile: Profile) -> bool:
-    shape = call_shape(data, start)
-    return shape is None or profile.suspects(*shape, lambda: may_be_iterator(data, start))
+    def _is_suspect_call(self, start: int, profile: Profile) -> bool:
+        shape = call_shape(self.data, start)
+        return shape is None or profile.suspects(*shape, lambda: self._iterators.at(start))
 
 
 @lru_cache(maxsize=64)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+from stringzilla import find
+
 # Groups are repeated as `(?>(?:x)*)`, since `(?:x)*+` misbehaves before Python 3.11.5.
 WORD = rb"[\w\x80-\xff]++"
 # What follows the word `import`.
@@ -23,6 +25,10 @@ _STRING = rb"""
 _PLAIN_GROUP = rb"""\([^()\[\]{}'"\#]*+\)|\[[^()\[\]{}'"\#]*+\]"""
 _ARGUMENT_START = rb"(?>(?:\s|\\\n|\#[^\n]*+)*)(?:(\w++)\s*+=(?!=)|([*)]))?"
 _SKIP = rb"""(?>(?:[^()\[\]{},'"\#]++|%s|\#[^\n]*+|%s)*)""" % (_PLAIN_GROUP, _STRING)
+_SKIP_IN_LINE = rb"""(?>(?:[^()\[\]{},'"\#\n;\\]++|\\.|%s|\#[^\n]*+|%s)*)""" % (_PLAIN_GROUP, _STRING)
+_INNER_GROUP = rb"""\[[^\[\]'"\#]*\]|(?<=[\w)\]])\([^()'"\#]*\)"""
+# A call, or a name with nothing but brackets and comments around it.
+_VALUE = rb"(?:[\s\\(]|\#[^\n]*\n)*+([\w.\x80-\xff]++)(?:[ ]*+(\()|(?:[\s\\)]|\#[^\n]*)*+\Z)"
 
 
 @cache
@@ -42,7 +48,7 @@ def variable_offsets(data: bytes, word: bytes) -> Iterable[int]:
         finder = _pattern(rb"%s(?<![\w.]%s)(?![\w\x80-\xff])" % (re.escape(word), re.escape(word)))
         return map(re.Match.start, finder.finditer(data))
     offsets, end = [], 0
-    while (start := data.find(word, end)) >= 0:
+    while (start := find(data, word, end)) >= 0:
         end = start + len(word)
         is_whole = end == len(data) or data[end] not in _WORD_BYTES
         if is_whole and (not start or data[start - 1] not in _JOINING_BYTES):
@@ -72,50 +78,63 @@ def call_shape(data: bytes, start: int) -> tuple[int, list[str], bool] | None:
     return positional, keywords, is_starred
 
 
-def _argument_end(data: bytes, start: int) -> int | None:
+def _argument_end(data: bytes, start: int, skip: bytes = _SKIP, ends: bytes = b",)") -> int | None:
     """The offset of the comma or bracket that ends an argument."""
-    depth = 0
-    while skipped := _pattern(_SKIP).match(data, start):
+    depth, match = 0, _pattern(skip).match
+    while skipped := match(data, start):
         start = skipped.end() + 1
         mark = data[start - 1 : start]
         if mark in b"\"'":  # Also the end of the file.
             break
-        if not depth and mark in b",)":
+        if not depth and mark in ends:
             return start - 1
         depth += (mark in b"([{") - (mark in b")]}")
     return None
 
 
-def may_be_iterator(data: bytes, start: int, depth: int = 0) -> bool:
-    """Whether the argument here may be a generator, a call such as `map` or `d.values()`, or hold one."""
-    end = _argument_end(data, start)
-    if end is None:
-        return True
-    text, count = data[start:end], 1
-    while count and b"for" in text:  # A list comprehension is no generator.
-        text, count = _pattern(rb"""\[[^\[\]'"\#]*\]""").subn(b"", text)
-    return bool(b"for" in text and _pattern(rb"\bfor\b").search(text)) or _leads_to_iterator(
-        data, start, depth
-    )
+class Iterators:
+    """Which arguments in a file may be a generator, a call such as `map` or `d.values()`, or hold one."""
 
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self._cleared: set[bytes] = set()
 
-def _leads_to_iterator(data: bytes, start: int, depth: int) -> bool:
-    if _pattern(_VIEW).search(data, start, _argument_end(data, start) or len(data)):
-        return True
-    name, ending = rb"([\w.\x80-\xff]++)[ ]*+", rb"(?:(\()|[)\n;\#]|\Z|(?(bracket)(?!)|,))"
-    value = _pattern(rb"(?:[\s\\]|\#[^\n]*\n|(?P<bracket>\())*%s%s" % (name, ending)).match(data, start)
-    if not value:
+    def at(self, start: int) -> bool:
+        pending: list[bytes] = []
+        end = _argument_end(self.data, start)
+        if end is None or self._may_be_one(self.data[start:end], pending):
+            return True
+        seen = set()
+        while pending:
+            if (word := pending.pop()) not in seen and word not in self._cleared:
+                seen.add(word)
+                if any(value is None or self._may_be_one(value, pending) for value in self._values(word)):
+                    return True
+        self._cleared |= seen
         return False
-    word = value[2]
-    if value[3]:
-        return word.endswith(_ITERATORS)
-    for offset in variable_offsets(data, word) if b"." not in word else ():
-        assigned = _pattern(rb"[ ]*(?::[^=\n]*)?=(?!=)[\s\\]*(\(?)").match(data, offset + len(word))
-        if assigned and data[assigned.end() : assigned.end() + len(word) + 1].rstrip(b",)") != word:
-            follow = may_be_iterator if assigned[1] else _leads_to_iterator
-            if depth > 3 or follow(data, assigned.end(), depth + 1):
+
+    def _values(self, variable: bytes) -> Iterator[bytes | None]:
+        """What a variable of this name is assigned anywhere; None for text that cannot be read."""
+        data, assignment = self.data, _pattern(rb"[ ]*(?::[^=\n]*)?=(?!=)[\s\\]*")
+        for offset in variable_offsets(data, variable):
+            if assigned := assignment.match(data, offset + len(variable)):
+                end = _argument_end(data, assigned.end(), _SKIP_IN_LINE, b",)]}\n;")
+                yield None if end is None else data[assigned.end() : end]
+
+    @staticmethod
+    def _may_be_one(value: bytes, variables: list[bytes]) -> bool:
+        """A value that is a variable is added to `variables`."""
+        if found := _pattern(_VALUE).match(value):
+            if found[2] and found[1].endswith(_ITERATORS):
                 return True
-    return False
+            if not found[2] and b"." not in found[1]:
+                variables.append(found[1])
+        if _pattern(_VIEW).search(value):
+            return True
+        count = 1
+        while count and b"for" in value:  # What stands in a list or a call is not the value itself.
+            value, count = _pattern(_INNER_GROUP).subn(b"", value)
+        return b"for" in value and bool(_pattern(rb"\bfor\b").search(value))
 
 
 def imported_names(clause: bytes) -> Iterator[tuple[str, bytes]]:

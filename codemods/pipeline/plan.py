@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
@@ -96,6 +97,7 @@ class Plan:
             settings.target, os.path.relpath(os.path.join(settings.root, "pyproject.toml"))
         )
         self._given |= parse_targets(request.options.target, "--target")
+        self._indexed: dict[tuple[Rules, str], bool] = {}
         self._check_names()
 
     @cached_property
@@ -114,11 +116,13 @@ class Plan:
 
     def is_indexed(self, rules: Rules, folder: str) -> bool:
         """False where the project is held to an old version that has a snapshot of its own."""
-        for older in rules.index.outline.older:
-            library, _, series = older.partition("=")
-            if f"{self.target(folder, library).ceiling}.".startswith(f"{series}."):
-                return False
-        return True
+        if (rules, folder) not in self._indexed:
+            older = (each.partition("=") for each in rules.index.outline.older)
+            self._indexed[rules, folder] = not any(
+                f"{self.target(folder, library).ceiling}.".startswith(f"{series}.")
+                for library, _, series in older
+            )
+        return self._indexed[rules, folder]
 
     def engine_options(self, folder: str, libraries: Iterable[str], project: Project) -> Options:
         from codemods.matching.options import Options

@@ -9,6 +9,8 @@ from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
+from stringzilla import contains
+
 from codemods.errors import SourceError
 from codemods.matching.options import Project
 from codemods.matching.origins import chosen_library
@@ -112,7 +114,7 @@ class ProjectTree:
             word = re.escape(name.encode())
             pattern = re.compile(rb"%s(?:(?<=[ \t]def %s)\b|(?<=self\.%s) *=(?!=))" % (word, word, word))
             self._defined[name] = any(
-                name.encode() in data and pattern.search(data) for data in map(_read, self._files)
+                contains(data, name) and pattern.search(data) for data in map(_read, self._files)
             )
         return self._defined[name]
 

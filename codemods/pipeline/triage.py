@@ -4,7 +4,10 @@ import os
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache
+from itertools import repeat
 from typing import NamedTuple
+
+from stringzilla import contains
 
 from codemods.matching.screen import Screening, imports
 from codemods.pipeline.plan import Plan, Rules
@@ -43,7 +46,7 @@ def concerning(plan: Plan, data: bytes) -> Iterator[Rules]:
     """The rules whose library, or one of whose own names, is spelt anywhere in a file."""
     for rules in plan.rules:
         outline = rules.index.outline
-        if any(word.encode() in data for word in (*outline.roots, *outline.words)):
+        if any(map(contains, repeat(data), outline.roots + outline.words)):
             yield rules
 
 
@@ -53,8 +56,11 @@ def imported_roots(plan: Plan, data: bytes) -> tuple[str, ...]:
 
 def searchable(data: bytes) -> bytes:
     """Bytes in which imports can be sought, even in UTF-16, with no-break spaces, or made by a magic."""
-    data = data.replace(b"\0", b"") if data.startswith(_UTF_16) else data.replace(_NO_BREAK_SPACE, b" ")
-    return data + b"\nimport numpy" if b"%pylab" in data else data
+    if data.startswith(_UTF_16):
+        data = data.replace(b"\0", b"")
+    elif not data.isascii():
+        data = data.replace(_NO_BREAK_SPACE, b" ")
+    return data + b"\nimport numpy" if contains(data, b"%pylab") else data
 
 
 def triage(plan: Plan, path: str, parse_cleared: bool) -> Triage:
@@ -82,7 +88,8 @@ def _triage(plan: Plan, path: str, data: bytes, parse_cleared: bool) -> Triage:
         if rules.index.outline.words:
             return Triage(Need.ENGINE, size)
         screening = Screening(data, rules.index)
-        if not screening.imported and _NO_BREAK_SPACE in data and imported_roots(plan, searchable(data)):
+        is_odd = not screening.imported and contains(data, _NO_BREAK_SPACE)
+        if is_odd and imported_roots(plan, searchable(data)):
             return Triage(Need.ENGINE, size)
         if screening.is_unplaced and screening.suspects:
             return Triage(Need.ENGINE, size)

@@ -1,6 +1,5 @@
 import json
 import re
-from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -120,7 +119,8 @@ def test_gitlab_fingerprints_differ_and_survive_moved_lines(printed, monkeypatch
 def test_markdown_keeps_text_as_text(printed):
     odd = "``` <img src=x> [a](b) *c* @team"
     file = file_report(f"who(), alltrue(x)  # {odd}\n```\n<img>\n", f"{odd}.py")
-    file = file._replace(findings=tuple(finding._replace(message=f"{odd} `a<b`") for finding in file.findings)
+    file = file._replace(
+        findings=tuple(finding._replace(message=f"{odd} `a<b`") for finding in file.findings)
     )
     page = MarkdownIt().render(printed(report(file, errors=[FileError(odd, odd)], notes=[odd]), "markdown"))
     assert set(re.findall(r"<(\w+)", page)) == {"h2", "h3", "ul", "li", "p", "pre", "code", "strong"}

@@ -1,7 +1,6 @@
 """The HTML report. Tests that take `opened` run it in Chromium, and are skipped where there is none."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest

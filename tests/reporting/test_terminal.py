@@ -2,7 +2,6 @@ import io
 import re
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 
@@ -79,7 +78,8 @@ def test_concise_gives_a_line_for_each_finding(capsys):
 
 def test_notebook_findings_name_the_cell(capsys):
     file = file_report("who()\n")
-    finding = file.findings[0]._replace(path="n.ipynb", start=Position(40, 6, 3, 2), end=Position(40, 9, 3, 2)
+    finding = file.findings[0]._replace(
+        path="n.ipynb", start=Position(40, 6, 3, 2), end=Position(40, 9, 3, 2)
     )
     emit(report(file._replace(findings=(finding,))), "text")
     assert capsys.readouterr().out.startswith(
