@@ -11,7 +11,7 @@ from itertools import filterfalse, repeat
 
 from stringzilla import contains
 
-from codemods.matching.screen_index import Index, Profile
+from codemods.matching.screen_index import INERT, Index, Profile
 from codemods.matching.screen_lexing import (
     GAP,
     IMPORTED,
@@ -44,12 +44,12 @@ _IMPORT_TAIL = re.compile(
     % (_SPACE, _SPACE, WORD, _SPACE, _SPACE, WORD, _SPACE, IMPORTED)
 )
 _PATCHERS = (b"patch", b"object", b"getattr", b"setattr", b"delattr", b"import_module")
-_INERT = Profile(is_open=True)
 # A bracket on the next line may open a call, or a new statement after an assignment.
 _AMBIGUOUS = Profile(always=True)
 _LOOK_BACK = 300
 _MAX_DEPTH = 12
 _MAX_POSITION = 32
+_FEW_MEMBERS = 10  # Seeking this many one by one is faster than the pattern for all.
 
 _Shape = tuple[bytes | None, ...]
 
@@ -90,7 +90,7 @@ class Screening:
         profile = self.index.profile(name)
         # All uses of a suspect alias are suspect, whatever else it stands for; so `x = x.next` ends.
         key = (alias, "" if profile.always else name)
-        if profile != _INERT and key not in self._bound and name.count(".") < _MAX_DEPTH:
+        if profile != INERT and key not in self._bound and name.count(".") < _MAX_DEPTH:
             self._bound.add(key)
             self._aliases.append((alias, name))
 
@@ -169,12 +169,12 @@ class Screening:
         """None if no use of this shape is a site, and otherwise the profile for a closer look."""
         chain, opening, *keywords, closing, argument, statement = shape
         profile = self.index.profile(name + dotted(chain or b""))
-        if opening and b"\n" in opening and profile != _INERT:
+        if opening and b"\n" in opening and profile != INERT:
             return _AMBIGUOUS
         if profile.always or profile.bare:
             return profile
         if not opening:
-            return profile if (argument or statement) and profile != _INERT else None
+            return profile if (argument or statement) and profile != INERT else None
         if not closing:
             return profile if profile.triggers else None
         # The shape has every keyword of the call, but not the number of its other arguments.
@@ -223,7 +223,10 @@ class Screening:
         return self.index.profile((name + dotted(chain)).rpartition(".")[0]).is_module
 
     def _members(self) -> Iterator[int]:
-        for found in _member_finder(self.index.outline.members).finditer(self.data):
+        words = self.index.outline.members
+        if len(words) <= _FEW_MEMBERS and not any(map(contains, repeat(self.data), words)):
+            return
+        for found in _member_finder(words).finditer(self.data):
             word = found[1].lstrip(b" \t\n\\")
             profile = self.index.profile("." + word.decode())
             is_suspect = profile.always or (found[2] and self._is_suspect_call(found.end(), profile))

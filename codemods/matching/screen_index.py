@@ -14,7 +14,7 @@ from typing import NamedTuple
 from codemods.rulebook.packs import pack_files
 
 NO_POSITION = 999
-_FLAGS = "abom"
+_FLAGS = "aboml"
 _HERE = os.path.dirname(__file__)
 FOLDER = os.path.join(_HERE, "screen_indexes")
 _SNAPSHOTS = os.path.join(os.path.dirname(_HERE), "libraries", "snapshot_files")
@@ -49,13 +49,15 @@ class Profile(NamedTuple):
     """Which uses of one name may be sites.
 
     `always` says that any use may be, and `bare` any that is no call or has a star. A call may be one if, in
-    some trigger, an alarm of each clause rings. Nothing that is reached through an `is_open` name is a site.
+    some trigger, an alarm of each clause rings. Nothing that is reached through an `is_open` name is a site,
+    nor through an `is_listed` one by way of a name that the index leaves out.
     """
 
     always: bool = False
     bare: bool = False
     is_open: bool = False
     is_module: bool = False
+    is_listed: bool = False
     triggers: tuple[Trigger, ...] = ()
 
     def suspects(
@@ -81,12 +83,12 @@ class Profile(NamedTuple):
     @classmethod
     def decode(cls, text: str) -> "Profile":
         flags, *rest = text.split(" ")
-        always, bare, is_open, is_module = (letter in flags for letter in _FLAGS)
+        always, bare, is_open, is_module, is_listed = (letter in flags for letter in _FLAGS)
         triggers = tuple(
             tuple(tuple(map(_alarm, filter(None, clause.split("|")))) for clause in trigger.split(";"))
             for trigger in rest
         )
-        return cls(always, bare, is_open, is_module, triggers)
+        return cls(always, bare, is_open, is_module, is_listed, triggers)
 
 
 def _alarm(text: str) -> Alarm:
@@ -95,6 +97,7 @@ def _alarm(text: str) -> Alarm:
 
 
 SUSPECT = Profile(always=True)
+INERT = Profile(is_open=True)
 
 
 class Outline(NamedTuple):
@@ -181,7 +184,7 @@ class _Profiles:
             if (above := self._exactly(name)) is not None:
                 # A private or special attribute is a site only by a rule, which has its own line.
                 is_special = last.startswith("_") and not above.always
-                return Profile(is_open=True) if above.is_open or is_special else SUSPECT
+                return INERT if above.is_open or above.is_listed or is_special else SUSPECT
         return SUSPECT
 
     def _exactly(self, name: str) -> Profile | None:

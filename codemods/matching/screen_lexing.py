@@ -193,6 +193,9 @@ class Prose:
 
     def holds(self, offset: int) -> bool:
         data = self.data
+        line = data[data.rfind(b"\n", 0, offset) + 1 : offset]
+        if line.lstrip().startswith((b">>> ", b"#")) and not any(mark in line for mark in b"{\"'"):
+            return True
         skipped = _pattern(rb"""(?>(?:[^'"\#]++|\#[^\n]*+\n|%s)*)""" % _STRING).match(
             data, self.start, offset
         )

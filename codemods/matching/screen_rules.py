@@ -16,6 +16,7 @@ from codemods.matching.conditions import Conditions
 from codemods.matching.options import Options
 from codemods.matching.screen_index import (
     FOLDER,
+    INERT,
     NO_POSITION,
     SUSPECT,
     Alarm,
@@ -59,8 +60,7 @@ def build_indexes() -> list[str]:
     stale = [pack for pack in pack_names() if read_index(pack) is None]
     for pack in stale:
         file = load_rules(pack)
-        profiler = _Profiler(file)
-        text = encode_index(pack, _outline(file), {name: profiler.profile(name) for name in profiler.names()})
+        text = encode_index(pack, _outline(file), _Profiler(file).profiles())
         staged = f"{index_path(pack)}.{os.getpid()}"
         with open(staged, "wb") as index:
             index.write(text.encode())
@@ -88,17 +88,34 @@ class _Profiler:
         self.file = file
         self.catalog = _catalog(file)
 
-    def names(self) -> Iterator[str]:
-        """The names that an index lists. Any other is suspect, which costs time but changes no answer."""
-        yield from (*self.file.roots, *self.file.names, *(f".{word}" for word in self.file.members))
-        yield from (name for name in _parents_of_rules(self.file) if "._" in name)
+    def profiles(self) -> dict[str, Profile]:
+        """What an index lists. Any other name is suspect, which costs time but changes no answer."""
+        file, owners = self.file, list(self._owners())
+        names = [*file.roots, *file.names, *file.aliases, *(f".{word}" for word in file.members)]
+        ruled = {name: self.profile(name) for name in (*names, *_parents_of_rules(file))}
+        profiles = {name: self.profile(name) for name, _ in owners} | ruled
+        for owner, members in owners:
+            entry = self.catalog.entry(owner)
+            is_listed = not (profiles[owner].always or (entry and entry.groups))
+            profiles[owner] = profiles[owner]._replace(is_listed=is_listed)
+            for name in (f"{owner}.{member}" for member in members):
+                if name not in profiles and ((profile := self.profile(name)) != INERT or not is_listed):
+                    profiles[name] = profile
+        return profiles
+
+    def _owners(self) -> Iterator[tuple[str, set[str]]]:
+        """Modules and classes, each with every public name that any version has in it."""
         for stage in self.catalog.stages:
-            for name in _public_names(stage.target) if stage.target else ():
-                yield name
+            if not (stage.target and stage.library):
+                continue
+            library = stage.library.name
+            versions = [load_snapshot(library, version) for version in snapshot_versions(library)]
+            for name in _worth_listing(stage.target):
+                members = {member for snapshot in versions if snapshot for member in snapshot.members(name)}
+                yield name, members
                 for alias, real in self.file.aliases.items():
                     if is_under(name, real):
-                        yield alias + name.removeprefix(real)
-        yield from self.file.aliases
+                        yield alias + name.removeprefix(real), members
 
     def profile(self, name: str) -> Profile:
         if name.startswith("."):
@@ -163,13 +180,14 @@ def _parents_of_rules(file: RuleFile) -> frozenset[str]:
     return frozenset(".".join(parts[:length]) for parts in names for length in range(1, len(parts)))
 
 
-def _public_names(snapshot: Snapshot) -> Iterator[str]:
-    for name in snapshot.names():
-        yield name
-        if name.count(".") <= _MAX_CLASS_DEPTH and snapshot.kind(name) == "class":
-            members = snapshot.members(name)
-            if len(members) <= _MAX_CLASS_MEMBERS or name.endswith(_CLASSES_IN_FULL):
-                yield from (f"{name}.{member}" for member in members)
+def _worth_listing(snapshot: Snapshot) -> Iterator[str]:
+    names = list(snapshot.names())
+    yield from dict.fromkeys(name.rpartition(".")[0] for name in names)
+    for name in names:
+        if (depth := name.count(".")) <= _MAX_CLASS_DEPTH and snapshot.kind(name) == "class":
+            is_small = len(snapshot.members(name)) <= _MAX_CLASS_MEMBERS
+            if depth == 1 or is_small or name.endswith(_CLASSES_IN_FULL):
+                yield name
 
 
 def _of_offer(offer: Offer) -> Profile:

@@ -6,10 +6,12 @@ import textwrap
 import pytest
 
 from codemods.authoring.examples import example_program
+from codemods.libraries.snapshots import load_snapshot, snapshot_versions
 from codemods.matching import screen_index, screen_rules
 from codemods.matching.options import Options
 from codemods.matching.screen import Screening
 from codemods.matching.screen_blocks import has_no_site
+from codemods.matching.screen_index import INERT, SUSPECT
 from codemods.matching.screen_lexing import call_shape
 from codemods.pipeline.program import migrate_program
 from codemods.rulebook import packs
@@ -103,6 +105,11 @@ SITES = [
     "import numpy\nimport os\nnumpy.product",
     "(np.zeros(3).\n  ptp())",
     "s = '#'; np.product",
+    "s = f'''\n# {np.product}\n>>> '''",
+    "s = '''\n>>> ''', np.product",
+    "f = x.values()\ng = f\nh = g\ni = h\nj = i\nk = j\nnp.stack(k)",
+    "rows = (f(a) for a in x)  # why\nnp.stack(rows)",
+    "np.float64.ptp, np.ndarray.itemset",
     "s = '\\'' '''\"''' \"\"; np.product",
 ]
 CLEAN = [
@@ -115,6 +122,7 @@ CLEAN = [
     "np.ptp(x)",
     "parts = (a, b)\nnp.stack(parts, 1), np.stack([a for a in x]), np.stack(f(x))",
     "names = ['numpy.product']",
+    "a = f(a); b = a; a = b\nc = list(i for i in b)\nnp.stack(a), np.stack(c)",
 ]
 
 
@@ -213,3 +221,16 @@ def test_no_example_of_a_pack_is_cleared_if_it_has_a_site(pack):
     cleared = [text for text in texts if not Screening(text.encode(), index).suspects]
     assert len(cleared) < len(texts)
     assert [text for text in cleared if has_site(text, file)] == []
+
+
+def test_a_built_index_suspects_whatever_the_rules_do(rules, built):
+    live, generator = screen_rules.live_index(rules), random.Random(0)
+    snapshots = [load_snapshot("numpy", version) for version in snapshot_versions("numpy")]
+    names = [name for snapshot in snapshots for name in generator.sample(list(snapshot.names()), 400)]
+    names += [f"{name}.{member}" for name in names for each in snapshots for member in each.members(name)]
+    names += [f"{name}.unheard_of" for name in names[:100]]
+    suspect = [name for name in names if (each := live.profile(name)).always or each.bare or each.triggers]
+    assert len(suspect) > 100
+    for name in suspect:
+        assert built.profile(name)._replace(is_listed=False) in (live.profile(name), SUSPECT), name
+    assert built.profile("numpy.unheard_of") == built.profile("numpy.float64.sum") == INERT
