@@ -16,6 +16,7 @@ _NICKNAMES = {"numpy": "np", "tensorflow": "tf", "torch": "pytorch|pt"}
 _FLAG_WORDS = (
     r"ver|version|[lg][te]|old|new|legacy|before|after|least|greater|less|above|below|under|major|v?\d+"
 )
+_VERSION = re.compile(r"\w*version(_info|_*)", re.IGNORECASE)
 _IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
 _SKIPS = {"skipif": False, "skipIf": False, "skipUnless": True}  # The answer with which a test is run.
 _CATCHER = re.compile(r"suppress|raises|assert_?[rR]aises\w*")
@@ -202,7 +203,7 @@ class Guards:
             if not isinstance(node, ast.Name | ast.Attribute):
                 continue
             word = node.id if isinstance(node, ast.Name) else node.attr
-            if "version" in word.lower():
+            if _VERSION.fullmatch(word):
                 root = (self._scopes.qualified(node) or "").partition(".")[0]
                 if root in self._program.catalog.roots:
                     return root
@@ -283,7 +284,8 @@ class Guards:
                 *_BROAD_ERRORS,
             } and self._mentions_library(probes)
             is_tried = caught & {"AttributeError", "TypeError"} and self._mentions_library(body)
-            self._fallbacks[handler] = bool(is_probed or (is_tried and self._differs(body + handler.body)))
+            is_telling = is_tried and (all(map(_is_bare_call, body)) or self._differs(body + handler.body))
+            self._fallbacks[handler] = bool(is_probed or is_telling)
         return self._fallbacks[handler]
 
     def _differs(self, block: list[ast.stmt]) -> bool:
@@ -354,6 +356,13 @@ def _is_lookup(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Assign | ast.Expr | ast.Return) and bool(
         statement.value and dotted(statement.value)
     )
+
+
+def _is_bare_call(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Assign(value=ast.Call(function, [], [])) | ast.Expr(ast.Call(function, [], [])):
+            return bool(dotted(function))
+    return False
 
 
 def _version_literal(node: ast.expr) -> tuple[int, ...] | None:

@@ -156,8 +156,13 @@ class Program:
         return names | set(map(self.catalog.unaliased, names))
 
     def uses(self, file: RuleFile) -> bool:
-        """Whether the program has the library of a rule file. A project's own classes need no import."""
-        return not file.roots.isdisjoint(self.libraries) or not (file.libraries or file.builtin)
+        """Whether the program has the library of a rule file. A project's own classes need no import.
+
+        Only `migrate` takes an import of TensorFlow, which is a route to Keras, for a use of Keras.
+        """
+        hosts = () if self.options.migrate else (alias.partition(".")[0] for alias in file.aliases)
+        roots = file.roots.difference(hosts).union(library.name for library in file.libraries)
+        return not roots.isdisjoint(self.libraries) or not (file.libraries or file.builtin)
 
     def imports_behind(self, reference: Reference) -> list[Import]:
         """The imports that give a reference its variable."""

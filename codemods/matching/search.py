@@ -7,6 +7,7 @@ from functools import cached_property
 
 from codemods.matching.catalog import MISSING_KEYWORD, Offer
 from codemods.matching.guards import Guard
+from codemods.matching.intents import is_on_purpose
 from codemods.matching.options import names_rule
 from codemods.matching.origins import is_optimizer
 from codemods.matching.references import Import, Reference
@@ -49,6 +50,10 @@ class _Search:
         if not self._wanted[rule]:
             return False
         self.scopes.parent(site.node)
+        if not (self.options.migrate or site.offer.gone) and is_on_purpose(
+            site.node, bool(site.offer.rule.deprecated), self.scopes
+        ):
+            return False
         name = site.reference.name if site.reference else site.offer.name
         guard = self.matcher.guards.of(site.node, name, site.offer.rule is MISSING_KEYWORD)
         if guard is Guard.UNKNOWN and self.options.migrate:

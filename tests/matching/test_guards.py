@@ -43,6 +43,7 @@ def found(code, **options):
         "try: y = np.trapz(x)\nexcept AttributeError: y = np.trapezoid(x)",
         "try: from numpy.exceptions import AxisError\nexcept ImportError: from numpy import AxisError",
         "try: from numpy import trapz\nexcept ImportError: from mine import trapz\ntrapz(x)",
+        "try: y = np.geterr()\nexcept AttributeError: y = np.trapz(x)",
         "np.trapz = np.trapezoid\nnp.trapz(x)",
         "np.trapz(x)  # codemods: ignore[trapz]",
         "np.trapz(\n x)  # codemods: ignore[other, mine/*]",
@@ -57,6 +58,7 @@ def test_left_alone(code):
     "code",
     [
         "if hasattr(x, 'shape'): np.trapz(x)",
+        "if np.flags.FLAGS.version_2_data: np.trapz(x)",
         "if hasattr(np, 'sum'): np.trapz(x)",
         "if sys.version_info < (3, 12): np.trapz(x)",
         "if np.__version__ >= '1.10': np.trapz(x)",
