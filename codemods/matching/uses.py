@@ -24,11 +24,11 @@ def result_is(question: str, node: ast.expr, scopes: Scopes) -> bool | None:
             return question != "is_stored"
         case ast.Assign(targets) if any(not isinstance(target, ast.Name) for target in targets):
             return question == "is_stored" and any(isinstance(target, ast.Attribute) for target in targets)
-    library = (scopes.qualified(call.func) or "").partition(".")[0]
-    return question == "only_read" and (_is_only_read(call, library, scopes, 0) or None)
+    libraries = {"numpy", "tensorflow", (scopes.qualified(call.func) or "").partition(".")[0]}
+    return question == "only_read" and (_is_only_read(call, libraries, scopes, 0) or None)
 
 
-def _is_only_read(node: ast.AST, library: str, scopes: Scopes, depth: int) -> bool:
+def _is_only_read(node: ast.AST, libraries: set[str], scopes: Scopes, depth: int) -> bool:
     match parent := scopes.parent(node):
         case ast.BinOp() | ast.UnaryOp() | ast.Compare() | ast.Subscript(ctx=ast.Load()) | ast.Expr():
             return True
@@ -37,17 +37,18 @@ def _is_only_read(node: ast.AST, library: str, scopes: Scopes, depth: int) -> bo
         case ast.Attribute(attr=attr, ctx=ast.Load()):
             return attr in _PLAIN_ATTRIBUTES
         case ast.List() | ast.Tuple() | ast.keyword() | ast.IfExp():
-            return _is_only_read(parent, library, scopes, depth)
+            return _is_only_read(parent, libraries, scopes, depth)
         case ast.Call(function) if function is not node:
             root, _, rest = (scopes.qualified(function) or "").partition(".")
-            return bool(rest) and root == library and not _WRITERS.search(rest)
+            return bool(rest) and root in libraries and not _WRITERS.search(rest)
         case ast.Assign([ast.Name(name) as target]) if depth < _FURTHEST:
             bindings = scopes.bindings(target)
             scope = bindings[0].scope
             is_local = isinstance(scope.node, ast.FunctionDef | ast.AsyncFunctionDef)
             if is_local and not any(isinstance(binding.node, ast.AugAssign) for binding in bindings):
                 return all(
-                    _is_only_read(load, library, scopes, depth + 1) for load in loads_of(name, scope, scopes)
+                    _is_only_read(load, libraries, scopes, depth + 1)
+                    for load in loads_of(name, scope, scopes)
                 )
     return False
 
