@@ -58,7 +58,7 @@ def test_left_alone(code):
     "code",
     [
         "if hasattr(x, 'shape'): np.trapz(x)",
-        "if np.flags.FLAGS.version_2_data: np.trapz(x)",
+        "if np.ndarray.flags.version_2_data: np.trapz(x)",
         "if hasattr(np, 'sum'): np.trapz(x)",
         "if sys.version_info < (3, 12): np.trapz(x)",
         "if np.__version__ >= '1.10': np.trapz(x)",
