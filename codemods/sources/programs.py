@@ -161,6 +161,8 @@ class Program:
             return None
         index, start = self._find(edit.start)
         block, end, text = self.blocks[index], start + edit.end - edit.start, edit.text
+        if edit.start < len(self.prelude):  # What would join the prelude opens the first block instead.
+            text = text.strip("\n") + "\n"
         size = len(block.text)
         if end > size + len(self._GAP):
             return None

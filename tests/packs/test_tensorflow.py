@@ -108,3 +108,13 @@ def test_a_dropout_is_inverted_only_in_code_that_may_be_taken_for_old(files, is_
     result = CliRunner().invoke(main, ["migrate", "tensorflow-2", "--jobs", "1", str(tmp_path)])
     assert ("rate=1 - p" in (tmp_path / "model.py").read_text()) is is_old
     assert ("seems migrated" in " ".join(result.output.split())) is not is_old
+
+
+def test_an_import_that_a_doctest_needs_gets_a_line_of_its_own(tmp_path):
+    module = 'import tensorflow as tf\ndef f():\n    """\n    >>> {}\n    """\n'
+    (path := tmp_path / "model.py").write_text(module.format("cell = tf.contrib.rnn.GRUCell(3)"))
+    CliRunner().invoke(main, ["migrate", "tensorflow-2", str(path)])
+    cells = "compat.v1.nn.rnn_cell"
+    assert path.read_text() == module.format(
+        f"import tensorflow.{cells}\n    >>> cell = tf.{cells}.GRUCell(3)"
+    )
