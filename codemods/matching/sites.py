@@ -283,7 +283,7 @@ class Matcher:
 
     def _is_unchanged(self, site: Site) -> bool:
         verifier = self.verifier(site.offer.stage) if self.is_modelled(site.offer) else None
-        return bool(verifier and verifier.proves(site.place, site.old, site.old))
+        return bool(verifier and verifier.proves(site.place, site.old, site.old, site.offer.rule.facts))
 
     @cached_property
     def _narrow_tensors(self) -> NarrowSources:

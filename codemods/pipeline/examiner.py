@@ -20,9 +20,6 @@ class Examiner:
         outlines = [rules.index.outline for rules in plan.rules]
         own_roots = {root for outline in outlines if outline.words for root in outline.roots}
         self.tree = ProjectTree(plan.request.paths, plan.roots, own_roots)
-        for rules in plan.rules if plan.request.is_migration else ():
-            if rules.file.favoured and rules.file.library:
-                self.tree.remember(rules.file.library)
 
     def examine(self, path: str, triage: Triage) -> Outcome:
         """Never raises: what goes wrong with one file is that file's outcome."""

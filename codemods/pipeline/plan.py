@@ -98,6 +98,7 @@ class Plan:
         )
         self._given |= parse_targets(request.options.target, "--target")
         self._indexed: dict[tuple[Rules, str], bool] = {}
+        self._warm: set[str] = set()
         self._check_names()
 
     @cached_property
@@ -123,6 +124,15 @@ class Plan:
                 for library, _, series in older
             )
         return self._indexed[rules, folder]
+
+    def warm_up(self, roots: Iterable[str]) -> None:
+        """Load what files with these packages are likely to need, so that forked workers share it."""
+        if roots := set(roots) - self._warm:
+            from codemods.pipeline.warming import warm_up
+
+            self._warm |= roots
+            files = [rules.file for rules in self.rules if not roots.isdisjoint(rules.index.outline.roots)]
+            warm_up(files, roots, edits=self.request.write or self.request.keep_text)
 
     def engine_options(self, folder: str, libraries: Iterable[str], project: Project) -> Options:
         from codemods.matching.options import Options

@@ -54,7 +54,6 @@ class ProjectTree:
         self.own_roots = own_roots
         self._stars_entered: set[tuple[str, str]] = set()
         self._defined: dict[str, bool] = {}
-        self._remembered: dict[str, dict[str, bytes]] = {}
         self._names = lru_cache(maxsize=None)(self._names_in)
         self._hop = lru_cache(maxsize=None)(self._hop_from)
         self._module = lru_cache(maxsize=None)(self._find_module)
@@ -76,11 +75,6 @@ class ProjectTree:
             origin=lru_cache(None)(lambda name: trace(name).name if trace(name).is_sure else name),
             possible=lambda name: trace(name).name,
         )
-
-    def remember(self, library: str) -> None:
-        """Keep the files that mention a library as they are now, before the run writes to any."""
-        texts = ((path, _read(path)) for path in sorted(self._files))
-        self._remembered[library] = {path: data for path, data in texts if library.encode() in data}
 
     def _trace(self, folder: str, name: str) -> _Meaning:
         """The library's own name for what a file in `folder` reaches through the project's modules."""
@@ -125,8 +119,8 @@ class ProjectTree:
 
     def _names_in(self, library: str) -> dict[str, str]:
         names: dict[str, str] = {}
-        for path, data in self._remembered.get(library, {}).items():
-            for name, variable in _imports(data):
+        for path in sorted(self._files):
+            for name, variable in _imports(data) if contains(data := _read(path), library) else ():
                 if name.partition(".")[0] == library:
                     names |= dict.fromkeys(_spelled(name, variable, data), os.path.relpath(path))
         return names

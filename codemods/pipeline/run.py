@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from importlib import import_module
 from typing import TYPE_CHECKING
 
-from codemods.findings import FileError, FileReport, Report
+from codemods.findings import FileError, Report
 from codemods.pipeline.plan import Plan, Request, as_written
 from codemods.pipeline.triage import Need, Triage, folder_of, triage
 from codemods.pipeline.workers import available_cores, few_collections, map_items
@@ -117,15 +116,14 @@ class _Run:
             list(files),
             workers,
             lambda *_: Triage(Need.ENGINE),
-            max_batch=len(files),
         )
         with closing(results), progress(len(files), "Screening") as advance:
             for path, result in results:
                 advance(1)
                 self.unparsed += result.need is Need.SYNTAX
                 if result.need in (Need.BLOCKS, Need.ENGINE):
-                    if not suspects:  # Loading the engine overlaps with the rest of the screening.
-                        import_module("codemods.pipeline.examiner")
+                    if workers > 1 and not self.request.is_migration:  # Meanwhile, the screening goes on.
+                        files[path].warm_up(result.imported)
                     suspects[path] = result
                 elif result.imported:
                     self._note_imports(files[path], path, result.imported)
@@ -134,6 +132,10 @@ class _Run:
     def _examine(self, suspects: dict[str, Triage], files: dict[str, Plan]) -> None:
         from codemods.pipeline.examiner import Examiner
         from codemods.pipeline.files import Outcome
+        from codemods.sources.writing import Change, Writer
+
+        def examine(path: str) -> Outcome:
+            return examiners[files[path]].examine(path, suspects[path])
 
         def lost(path: str, cause: str) -> Outcome:
             return Outcome(
@@ -142,38 +144,30 @@ class _Run:
 
         examiners = {plan: Examiner(plan) for plan in self.plans.values()}
         workers = self._workers(sum(each.size for each in suspects.values()) // _BYTES_PER_EXAMINER)
+        if workers > 1:
+            for plan, roots in {(files[path], each.imported) for path, each in suspects.items()}:
+                plan.warm_up(roots)
         paths = sorted(suspects, key=lambda path: suspects[path].size, reverse=True)
-        results = map_items(
-            lambda path: examiners[files[path]].examine(path, suspects[path]),
-            paths,
-            workers,
-            lost,
-            max_batch=1 + len(paths) // 100,
-        )
-        with closing(results), progress(len(paths), "Checking") as advance:
+        results, report, changed = map_items(examine, paths, workers, lost, max_batch=1), self.report, set()
+        with closing(results), closing(Writer()) as writer, progress(len(paths), "Checking") as advance:
             for path, outcome in results:
                 advance(1)
                 self._note_imports(files[path], path, outcome.imported)
                 self.unparsed += outcome.is_unparsed
                 self.notes.update(outcome.notes)
-                self.report.errors += outcome.errors
+                report.errors += outcome.errors
                 if self.renames and self.request.is_migration and outcome.new is not None:
                     self.held_back.append(outcome)
                 elif outcome.report:
-                    self.report.files.append(self._write(outcome.report, outcome))
-
-    def _write(self, file: FileReport, outcome: Outcome) -> FileReport:
-        if not self.request.write or outcome.old is None or outcome.new is None:
-            return file
-        from codemods.sources.writing import Change, WriteError, write_file
-
-        try:
-            if file.path not in self.request.contents:
-                write_file(Change(file.path, outcome.old, outcome.new))
-        except WriteError as error:
-            self.report.errors.append(FileError(file.path, str(error)))
-            return file
-        return as_written(file)
+                    report.files.append(outcome.report)
+                    if self.request.write and outcome.old is not None and outcome.new is not None:
+                        changed.add(path)
+                        if path not in self.request.contents:
+                            writer.add(Change(path, outcome.old, outcome.new))
+            refused = {error.path: FileError(error.path, str(error)) for error in writer.finish()}
+        report.errors += refused.values()
+        changed -= refused.keys()
+        report.files = [as_written(file) if file.path in changed else file for file in report.files]
 
     def _note_imports(self, plan: Plan, path: str, roots: Sequence[str]) -> None:
         self.used.update((plan, folder_of(path), root) for root in roots)

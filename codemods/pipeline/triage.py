@@ -75,10 +75,9 @@ def _triage(plan: Plan, path: str, data: bytes, parse_cleared: bool) -> Triage:
     size, request = len(data), plan.request
     if not request.screen or data.startswith(_UTF_16):
         return Triage(Need.ENGINE, size)
-    if (
-        request.is_migration and plan.roots and b"import" in data
-    ):  # It may reach a library through the project.
-        return Triage(Need.ENGINE, size)
+    # It may reach a library through the project.
+    if request.is_migration and plan.roots and b"import" in data:
+        return Triage(Need.ENGINE, size, tuple(root for root in plan.roots if contains(data, root)))
     if request.is_migration or path.lower().endswith(NOTEBOOK_SUFFIXES + DOC_SUFFIXES):
         return Triage(Need.ENGINE if any(concerning(plan, searchable(data))) else Need.NOTHING, size)
     imported: set[str] = set()
@@ -101,7 +100,7 @@ def _triage(plan: Plan, path: str, data: bytes, parse_cleared: bool) -> Triage:
     if not (imported or is_suspect):
         return _IRRELEVANT
     if is_suspect and parse_cleared:
-        return Triage(Need.ENGINE, size)
+        return Triage(Need.ENGINE, size, tuple(imported))
     if parse_cleared and not _compiles(data):
         return Triage(Need.ENGINE, size)
     need = Need.BLOCKS if is_suspect else Need.NOTHING if parse_cleared else Need.SYNTAX

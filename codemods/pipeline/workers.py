@@ -7,6 +7,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ Result = TypeVar("Result")
 
 # Small batches at the end keep every worker busy until the last item.
 _BATCHES_PER_WORKER = 3
+_MOST_IN_A_BATCH = 500  # Two fit in a pipe, so sending one never waits for a worker that is itself sending.
 # Counts of new objects at which cycles are sought: within one item, and between two.
 _NEW_IN_AN_ITEM = 2_000_000
 _NEW_BETWEEN_ITEMS = 10_000
@@ -48,7 +50,7 @@ def map_items(
     items: Sequence[Item],
     workers: int,
     lost: Callable[[Item, str], Result],
-    max_batch: int = 8,
+    max_batch: int = _MOST_IN_A_BATCH,
 ) -> Generator[tuple[Item, Result], None, None]:
     """Yield each item with its result, in any order. `lost` gives the result for an item that kills a worker.
 
@@ -73,21 +75,26 @@ def map_items(
                 worker = _Worker(job, items, [other.connection for other in busy.values()])
                 busy[worker.connection] = worker
                 assign(worker)
+            # With a batch in reserve, a worker never waits for this process, which has work of its own.
+            for worker in busy.values():
+                if len(worker.batches) == 1 and len(waiting) > workers:
+                    assign(worker)
             for ready in wait([worker.connection for worker in busy.values()]):
                 worker = busy[ready]
-                batch = worker.batch
+                batch = worker.batches.popleft()
                 try:
                     results = worker.connection.recv()
                 except (EOFError, OSError):
                     cause = busy.pop(ready).stop()
+                    waiting += chain.from_iterable(worker.batches)
                     if len(batch) > 1:
                         suspects += batch
                     else:
                         yield items[batch[0]], lost(items[batch[0]], cause)
                     continue
-                if waiting or suspects:
+                if len(waiting) > workers or (not worker.batches and (waiting or suspects)):
                     assign(worker)
-                else:
+                elif not worker.batches:
                     busy.pop(ready).stop()
                 yield from zip((items[index] for index in batch), results, strict=True)
     finally:
@@ -103,7 +110,7 @@ class _Worker(Generic[Item, Result]):
     ) -> None:
         from multiprocessing.connection import Pipe
 
-        self.batch: list[int] = []
+        self.batches: deque[list[int]] = deque()
         self.connection, theirs = Pipe()
         self.pid = os.fork()
         if self.pid:
@@ -121,7 +128,7 @@ class _Worker(Generic[Item, Result]):
             os._exit(1)
 
     def start(self, batch: list[int]) -> None:
-        self.batch = batch
+        self.batches.append(batch)
         with suppress(OSError):  # A dead worker is noticed when its answer is read.
             self.connection.send(batch)
 

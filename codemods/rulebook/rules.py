@@ -66,6 +66,7 @@ class Rule:
     starred: bool = False
     attribute: bool = False
     distinctive: bool = False
+    facts: bool = True
     unmodelled: bool = False
     fallback: bool = True
     since: str | None = None

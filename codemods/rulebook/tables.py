@@ -11,7 +11,17 @@ _ID = re.compile(r"[\w.\-]+")
 _VERSION = re.compile(r"\d+(\.\d+)*")
 _RULE_KEYS = (
     *("id", "old", "new", "message", "link", "keywords", "drop", "fields", "results", "when", "unless"),
-    *("surely_old", "changed", "attribute", "distinctive", "unmodelled", "fallback", "since", "deprecated"),
+    *(
+        "surely_old",
+        "changed",
+        "facts",
+        "attribute",
+        "distinctive",
+        "unmodelled",
+        "fallback",
+        "since",
+        "deprecated",
+    ),
     *("removed", "migrate_only", "starred", "setup", "examples"),
 )
 
@@ -110,6 +120,7 @@ def parse_rule(values: object, file: Table) -> Rule:
         starred=table.flag("starred"),
         attribute=table.flag("attribute"),
         distinctive=table.flag("distinctive"),
+        facts=table.flag("facts", True),
         unmodelled=table.flag("unmodelled", file.flag("unmodelled")),
         fallback=table.flag("fallback", True),
         since=file.version("since"),

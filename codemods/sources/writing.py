@@ -4,6 +4,8 @@ New bytes go to a temporary file beside the old ones and take their place in one
 files also keeps a journal and copies of the old bytes, so that this run or the next can undo it.
 """
 
+from __future__ import annotations
+
 import hashlib
 import json
 import os
@@ -12,13 +14,18 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from codemods.errors import SourceError, UsageError
 from codemods.sources.discovery import ENVIRONMENT_MARKS, TOOL_FOLDERS, common_folder
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
 JOURNAL = ".codemods-journal"
 _SUFFIX = ".codemods-tmp"
 _PREFIX_LENGTH = 14
+_FLUSHES_AT_ONCE = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,18 +46,46 @@ class WriteError(SourceError):
         self.path = path
 
 
-def write_file(change: Change) -> None:
-    """Write one file in place. A link stays a link: the file that it points to is replaced."""
-    real = os.path.realpath(change.path)
-    try:
-        staged = _stage(real, change.new, os.stat(real))
-        try:
-            _refuse_unless_writable(change)
-            os.replace(staged, real)
-        finally:
-            _remove(staged)
-    except OSError as error:
-        raise WriteError(change.path, error) from error
+class Writer:
+    """Writes files in place, each on its own. A link stays a link: the file that it points to is replaced.
+
+    The new bytes go to the disk in the background, but replace nothing before `finish`. So whatever a run
+    reads of a project is from before the run, in whichever order its files are done.
+    """
+
+    def __init__(self) -> None:
+        self._pool: Executor | None = None
+        self._staged: dict[str, Future[tuple[str, str, str]]] = {}
+
+    def add(self, change: Change) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
+        def stage() -> tuple[str, str, str]:
+            real = os.path.realpath(change.path)
+            return real, _digest(change.old), _stage(real, change.new, os.stat(real))
+
+        self._pool = self._pool or ThreadPoolExecutor(_FLUSHES_AT_ONCE)
+        self._staged[change.path] = self._pool.submit(stage)
+
+    def finish(self) -> list[WriteError]:
+        """Returns an error for each file that is left as it was."""
+        errors = []
+        for path, staging in list(self._staged.items()):
+            try:
+                real, old_digest, staged = staging.result()
+                _refuse_unless_writable(path, old_digest)
+                os.replace(staged, real)
+                del self._staged[path]
+            except (OSError, WriteError) as error:
+                errors.append(WriteError(path, error) if isinstance(error, OSError) else error)
+        return errors
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+        for staging in self._staged.values():
+            if not (staging.cancelled() or staging.exception()):
+                _remove(staging.result()[2])
 
 
 def write_all(changes: Sequence[Change], paths: Sequence[str] = (".",)) -> None:
@@ -70,7 +105,7 @@ def write_all(changes: Sequence[Change], paths: Sequence[str] = (".",)) -> None:
             entries.append(_Entry(source, target, temporary[-2], _digest(change.new)))
         for change in changes:
             path = change.path
-            _refuse_unless_writable(change)
+            _refuse_unless_writable(path, _digest(change.old))
         path, staged = journal, temporary[1::2]
         record = json.dumps([entry.relative_to(folder) for entry in entries])
         temporary.append(_stage(journal, record.encode(), None))
@@ -153,7 +188,7 @@ class _Entry:
         ]
 
     @classmethod
-    def inside(cls, folder: str, source: str, target: str, backup: str, new_digest: str) -> "_Entry":
+    def inside(cls, folder: str, source: str, target: str, backup: str, new_digest: str) -> _Entry:
         """A journal may have come with a repository, so it has no say over files elsewhere."""
         paths = [os.path.realpath(os.path.join(folder, path)) for path in (source, target, backup)]
         if os.path.commonpath([folder, *paths]) != folder or not backup.endswith(_SUFFIX):
@@ -175,13 +210,12 @@ def _undo(entries: Sequence[_Entry]) -> None:
     _prune(added)
 
 
-def _refuse_unless_writable(change: Change) -> None:
+def _refuse_unless_writable(path: str, old_digest: str) -> None:
     # The mode is asked as well, because root may write anything and a rename needs only the folder.
-    if not os.stat(change.path).st_mode & 0o222 or not os.access(change.path, os.W_OK):
-        raise WriteError(change.path, "the file is read-only")
-    with open(change.path, "rb") as file:
-        if file.read() != change.old:
-            raise WriteError(change.path, "the file has changed since it was read; run the command again")
+    if not os.stat(path).st_mode & 0o222 or not os.access(path, os.W_OK):
+        raise WriteError(path, "the file is read-only")
+    if not _holds(path, old_digest):
+        raise WriteError(path, "the file has changed since it was read; run the command again")
 
 
 def _stage(path: str, data: bytes, like: os.stat_result | None) -> str:

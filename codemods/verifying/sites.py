@@ -65,8 +65,8 @@ class SiteVerifier:
     def _surroundings(self) -> Surroundings:
         return Surroundings(self._module, self._versions)
 
-    def proves(self, site: ast.AST, old: ast.expr, new: ast.expr) -> Judgement | None:
-        """The judgement `equivalent`, or None."""
+    def proves(self, site: ast.AST, old: ast.expr, new: ast.expr, facts: bool = True) -> Judgement | None:
+        """The judgement `equivalent`, or None. Without `facts`, it must hold for any operands."""
         if _is_move(self._versions, old, new):
             return _ONE_OBJECT
         if isinstance(old, ast.Name) and isinstance(new, ast.Name) and self._versions.old.model(old.id):
@@ -78,6 +78,8 @@ class SiteVerifier:
         )
         if general.lacks_model or (general.judgement and not needs_facts):
             return general.judgement
+        if not (facts or general.judgement):
+            return None
         local = self._surroundings.facts(host := self._surroundings.host(site))
         proof = self._from_facts(trial, [local], same_values)
         if proof is None or local is None:

@@ -2,6 +2,7 @@ import errno
 import itertools
 import json
 import os
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,10 +12,10 @@ from codemods.sources.writing import (
     JOURNAL,
     Change,
     WriteError,
+    Writer,
     recover,
     remove_leftovers,
     write_all,
-    write_file,
 )
 
 OLD = {"a.py": b"old a", "pkg/b.py": b"old b", "c.py": b"old c"}
@@ -32,6 +33,13 @@ def project(tmp_path, monkeypatch):
     os.mkdir("pkg")
     for name, data in OLD.items():
         Path(name).write_bytes(data)
+
+
+def write_file(change):
+    with closing(Writer()) as writer:
+        writer.add(change)
+        for error in writer.finish():
+            raise error
 
 
 def files():
@@ -62,6 +70,16 @@ def killed_at(step, write):
         finally:
             os._exit(0)
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 9
+
+
+def test_nothing_is_replaced_before_the_end_and_one_failure_stops_no_other_file():
+    os.chmod("a.py", 0o444)
+    with closing(Writer()) as writer:
+        writer.add(CHANGES[0])
+        writer.add(CHANGES[2])
+        assert OLD.items() <= files().items()
+        assert [error.path for error in writer.finish()] == ["a.py"]
+    assert files() == OLD | {"c.py": b"new c"}
 
 
 def test_mode_and_link_are_kept():
