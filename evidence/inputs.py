@@ -1,6 +1,7 @@
-"""Other inputs for a rule's example, and telling rounding from a difference by moving an input a little."""
+"""Other inputs and literals for a rule's example, and telling rounding from a difference."""
 
-from collections.abc import Iterator, Sequence
+import ast
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
@@ -45,6 +46,38 @@ def _varied(
     shape = (*batch, *(sizes.get(size, size) for size in value.shape[cut:]))
     is_data = value.dtype.startswith("float") and value.fill == "signed"
     return Tensor(shape, dtype if dtype and is_data else value.dtype, value.fill)
+
+
+def literal_variants(code: str, functions: Collection[str]) -> Iterator[str]:
+    """The code with one other number or flag among the arguments of a function of one of these names."""
+    tree = ast.parse(code)
+    for call in ast.walk(tree):
+        if isinstance(call, ast.Call) and ast.unparse(call.func).rpartition(".")[2] in functions:
+            for holder in (*call.args, *call.keywords):
+                for literal in _literals(holder):
+                    given = literal.value
+                    for literal.value in _others(given):
+                        yield ast.unparse(tree) + "\n"
+                    literal.value = given
+
+
+def _literals(node: ast.AST) -> Iterator[ast.Constant]:
+    if isinstance(node, ast.Constant):
+        yield node
+    elif isinstance(node, ast.keyword | ast.List | ast.Tuple | ast.UnaryOp):
+        for child in ast.iter_child_nodes(node):
+            yield from _literals(child)
+
+
+def _others(value: object) -> Sequence[float]:
+    match value:
+        case bool():
+            return not value, int(value)
+        case int():
+            return value + 1, value + 3, value - 1, -value, -value - 2
+        case float():
+            return -value, 0.0, 2, value * 4
+    return ()
 
 
 def nudged(trial: Trial) -> list[Trial]:

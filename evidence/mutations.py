@@ -6,6 +6,7 @@ examples with it. What the verifier lets through runs on both real libraries, on
 
 import ast
 import copy
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -13,16 +14,16 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from codemods.authoring.examples import Program, example_program
-from codemods.authoring.trials import Result, Trial, difference
+from codemods.authoring.trials import Result, Tensor, Trial, difference
 from codemods.errors import UsageError
 from codemods.libraries.snapshots import Snapshot, load_snapshot
 from codemods.matching.options import Options
 from codemods.pipeline.program import migrate_program
 from codemods.rulebook.patterns import check_rule
-from codemods.rulebook.rules import Library, Replacement, Rule, RuleFile
+from codemods.rulebook.rules import Library, Replacement, Rule, RuleFile, api_of
 from codemods.verdicts import Verdict
 from evidence.differential import NO_KERNEL
-from evidence.inputs import input_variants, is_rounding, nudged
+from evidence.inputs import input_variants, is_rounding, literal_variants, nudged
 
 _FAMILIES = (
     "add subtract multiply divide",
@@ -71,6 +72,7 @@ _OPERATORS: dict[type[ast.AST], type[ast.operator]] = {
     ast.FloorDiv: ast.Div,
 }
 _AXES = frozenset({"axis", "dim", "concat_dim", "split_dim", "dimension"})
+_BAD_INDEX = re.compile(r"The index is out of bounds|The element of Index must be less than")
 
 Runner = Callable[[str, str, Sequence[Trial]], list[Result]]
 
@@ -156,10 +158,14 @@ def _versions(rule: Rule, snapshot: Snapshot | None) -> Iterator[tuple[Rule, str
                 yield changed, text, text != replacement.text
 
 
-def prove(file: RuleFile, rule: Rule, library: Library, outcome: Outcome) -> Iterator[Proved]:
-    programs = [
+def _programs(file: RuleFile, rule: Rule) -> list[Program]:
+    return [
         example_program(file, rule, example) for example in rule.examples if example.after or example.held
     ]
+
+
+def prove(file: RuleFile, rule: Rule, library: Library, outcome: Outcome) -> Iterator[Proved]:
+    programs = _programs(file, rule)
     options = Options(migrate=True, select=(f"{file.name}/{rule.id}",))
     seen = set()
     for changed, text, is_mutant in _versions(rule, load_snapshot(library.name, library.new_version)):
@@ -177,9 +183,35 @@ def prove(file: RuleFile, rule: Rule, library: Library, outcome: Outcome) -> Ite
                 )
 
 
+def prove_variants(file: RuleFile, rule: Rule) -> Iterator[Proved]:
+    """The rule as it stands, on its examples with other literals."""
+    functions = {(api_of(pattern) or "").rpartition(".")[2] for pattern in rule.old}
+    for program in _programs(file, rule):
+        for text in dict.fromkeys(literal_variants(program.text, functions)):
+            result = migrate_program(text, [file], Options(migrate=True))
+            verdicts = {each.judgement and each.judgement.verdict for each in result.findings}
+            if Verdict.EQUIVALENT in verdicts and all(each.edits for each in result.findings):
+                yield Proved(rule, "with other literals", False, replace(program, text=text), result.text)
+
+
 def _is_claimed(old: Result) -> bool:
     """A verdict covers the inputs on which the old code succeeds and no tensor is empty."""
     return not old.error and not any(0 in (leaf.shape or ()) for leaf in old.leaves)
+
+
+def _exemption(trial: Trial, old: Result, new: Result) -> str | None:
+    """Why a run is outside the claim, where only the new library's answer shows it."""
+    if new.error and NO_KERNEL.search(new.error):
+        return "runs that lack a kernel"
+    has_indices = any(
+        isinstance(each, Tensor) and each.fill.startswith("below") for each in trial.inputs.values()
+    )
+    if new.error and has_indices and _BAD_INDEX.search(new.error):
+        return "runs with an index out of range"
+    # Paddle 1.8 gives None for an empty tensor.
+    return (
+        "runs with an empty result" if str(old) == "None" and not new.error and not _is_claimed(new) else None
+    )
 
 
 def check_mutations(file: RuleFile, library: Library, rules: Sequence[Rule], run: Runner) -> Outcome:
@@ -190,6 +222,8 @@ def check_mutations(file: RuleFile, library: Library, rules: Sequence[Rule], run
         for each in proved
         for seed, inputs in enumerate(input_variants(each.program.inputs, library.name))
     ]
+    variants = [each for rule in rules for each in prove_variants(file, rule)]
+    cases += [(each, each.program.trial()) for each in variants]
     before = run(library.name, library.old_version, [trial for _, trial in cases])
     valid = [(each, trial, old) for (each, trial), old in zip(cases, before, strict=True) if _is_claimed(old)]
     after = run(
@@ -197,9 +231,9 @@ def check_mutations(file: RuleFile, library: Library, rules: Sequence[Rule], run
     )
     apart = []
     for (each, trial, old), new in zip(valid, after, strict=True):
-        lacks_kernel = bool(new.error and NO_KERNEL.search(new.error))
-        outcome.counts["runs that lack a kernel" if lacks_kernel else "runs compared"] += 1
-        if not lacks_kernel and (cause := difference(old, new)):
+        exemption = _exemption(trial, old, new)
+        outcome.counts[exemption or "runs compared"] += 1
+        if not exemption and (cause := difference(old, new)):
             apart.append((each, trial, cause, old, new, nudged(trial) if str(old) == str(new) else []))
     near = iter(run(library.name, library.old_version, [trial for *_, trials in apart for trial in trials]))
     for each, trial, cause, old, new, trials in apart:
@@ -212,6 +246,7 @@ def check_mutations(file: RuleFile, library: Library, rules: Sequence[Rule], run
             found.append((each, trial, cause))
     outcome.counts["proved rewrites of mutants"] = sum(each.is_mutant for each in proved)
     outcome.counts["proved rewrites of replacements"] = sum(not each.is_mutant for each in proved)
+    outcome.counts["proved rewrites with other literals"] = len(variants)
     return outcome
 
 

@@ -77,3 +77,9 @@ def test_each_input_also_changes_on_its_own():
     given = {"x": Tensor((2, 3), "float32"), "y": Tensor((2, 3), "float32"), "n": 2}
     shapes = {(each["x"].shape, each["y"].shape) for each in inputs.input_variants(given, "numpy")}
     assert {((1, 3), (2, 3)), ((2, 3), (3,)), ((2, 3), (2, 3, 1))} <= shapes
+
+
+def test_only_the_literals_of_the_rules_own_call_vary():
+    variants = list(inputs.literal_variants("m.f(g(7), [1], keep=True)", {"f"}))
+    assert {"m.f(g(7), [-1], keep=True)\n", "m.f(g(7), [1], keep=1)\n"} <= set(variants)
+    assert all("g(7)" in each for each in variants)
