@@ -86,3 +86,54 @@ def test_dropout_in_a_dygraph_layer_stays_held_in_a_second_run():
 def test_an_activation_that_crashes_the_new_fc_is_not_passed_to_it():
     assert "activation" not in migrate("y = L.fc(x, 4, act='elu')\n").text
     assert "L.fc(x, 4, act=act)" in migrate("def f(x, act):\n    return L.fc(x, 4, act=act)\n").text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "shape"),
+    [
+        ("L.group_norm(X, 2)", "paddle.nn.GroupNorm(2, X.shape[1], dtype=X.dtype)(X)", [2, 4, 3, 3]),
+        ("L.maxout(X, 2)", "F.maxout(X, 2)", [2, 4, 3, 3]),
+        ("L.shuffle_channel(X, 2)", "F.channel_shuffle(X, 2)", [2, 4, 3, 3]),
+        ("L.pad2d(X, [2, 2, 0, 0], 'reflect')", "F.pad(X, [0, 0, 2, 2], 'reflect')", [2, 4, 3, 3]),
+        ("L.trace(X, 1, 1, 2)", "paddle.trace(X, 1, 1, 2)", [2, 4, 3, 3]),
+        ("L.strided_slice(X, [1], [0], [3], [2])", "paddle.strided_slice(X, [1], [0], [3], [2])", [2, 4]),
+        ("L.reduce_max(X, -2, True)", "paddle.max(X, -2, True)", [2, 4]),
+        ("L.reduce_max(X, [1, -1], True)", "paddle.max(X, [1, -1], True)", [2, 4, 3]),
+        ("L.accuracy(X, y)", "paddle.atleast_1d(paddle.metric.accuracy(X, y))", [2, 4]),
+    ],
+)
+def test_what_the_old_version_does_not_check_must_be_shown(old, new, shape):
+    assert verdict(old.replace("X", "x"), new.replace("X", "x")) is not Verdict.EQUIVALENT
+    known = old.replace("X", f"L.reshape(x, {shape})"), new.replace("X", f"x.reshape({shape})")
+    assert verdict(*known) is Verdict.EQUIVALENT
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("L.scale(x, 2.0, 1.0)", "paddle.scale(x, 2.0, True, 1.0)"),
+        ("L.reduce_max(x, 0, 1)", "paddle.max(x, 0, 1)"),
+        ("L.greater_than(x, y)", "x > y"),
+        ("L.reshape(x, L.shape(y))", "paddle.reshape(x, paddle.shape(y))"),
+        ("L.fill_constant(L.shape(x), 'int32', 1)", "paddle.full(paddle.shape(x), 1, 'int32')"),
+        ("L.logsumexp(x, 0, True)", "paddle.logsumexp(x, 0, True)"),
+    ],
+)
+def test_what_the_new_version_refuses_or_broadcasts_is_refuted(old, new):
+    assert verdict(old, new) is Verdict.DIFFERENT
+
+
+def test_a_variable_is_presumed_ordinary_only_where_the_code_does_not_show_it():
+    call = "    return L.reduce_max(x, 0, keep)\n"
+    assert "paddle.max" in migrate("def f(x, keep):\n" + call).text
+    assert "paddle.max" in migrate("def f(x):\n    keep = True\n" + call).text
+    assert "paddle.max" not in migrate("def f(x):\n    keep = 1\n" + call).text
+
+
+def test_an_overhanging_window_gives_a_result():
+    old, new = (
+        "L.pool2d(L.reshape(x, [1, 1, 2, 4]), 3, 'avg', 2",
+        "F.avg_pool2d(x.reshape([1, 1, 2, 4]), 3, 2",
+    )
+    assert verdict(old + ")", new + ")") is Verdict.EQUIVALENT
+    assert verdict(old + ", exclusive=False)", new + ", exclusive=False)") is Verdict.SAME_SHAPES

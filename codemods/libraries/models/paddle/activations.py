@@ -6,7 +6,7 @@ from functools import partial
 from codemods.libraries.arguments import Unmodelled, is_none
 from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
-from codemods.libraries.models.paddle.checks import Bool
+from codemods.libraries.models.paddle.checks import Bool, Setting, is_known_below
 from codemods.libraries.models.paddle.support import (
     floating,
     functional,
@@ -18,7 +18,7 @@ from codemods.libraries.models.paddle.support import (
     top,
 )
 from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Number, Text
-from codemods.shapes.context import ShapeError, among, derive
+from codemods.shapes.context import ShapeError, among, derive, require
 from codemods.shapes.dtypes import FLOATS, INEXACT
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.ops import neural
@@ -82,8 +82,9 @@ method("round")(_unary(partial(e.unary, "Round"), lambda x: x))
 
 
 @layers("round")
-def round_away_from_zero(x: Tensor, name: Ignored = None) -> Tensor:
-    return e.multiply(e.unary("Sign", floating(x)), e.unary("Floor", affine(e.absolute(x), 1, 0.5)))
+def old_round(x: Tensor, name: Ignored = None) -> Tensor:
+    """A half goes to the even neighbour in a full vector register, and away from zero in the rest."""
+    return e.unary("RoundEitherWay", floating(x))
 
 
 _PLAIN: dict[tuple[str, str], Unary] = {
@@ -97,7 +98,10 @@ for (_name, _new_name), _function in _PLAIN.items():
 
 
 @layers("leaky_relu")
-def old_leaky_relu(x: Tensor, alpha: Number = 0.02, name: Ignored = None) -> Tensor:
+def old_leaky_relu(x: Tensor, alpha: Setting = 0.02, name: Ignored = None) -> Tensor:
+    """It is the larger of `x` and `alpha * x`."""
+    if isinstance(alpha, int | float) and alpha > 1:
+        return e.maximum(floating(x), affine(x, alpha))
     return leaky_relu(x, alpha)
 
 
@@ -107,13 +111,24 @@ def leaky_relu(x: Tensor, negative_slope: Number = 0.01, name: Ignored = None) -
 
 
 @layers("elu")
+def old_elu(x: Tensor, alpha: Setting = 1.0, name: Ignored = None) -> Tensor:
+    """The negative part is cut off at zero."""
+    return e.relu(floating(x)) if is_known_below(alpha, 0) else elu(x, alpha)
+
+
 @functional("elu")
 def elu(x: Tensor, alpha: Number = 1.0, name: Ignored = None) -> Tensor:
     return e.binary("Elu", floating(x), e.like(alpha, x))
 
 
-@layers("selu")
 @functional("selu")
+def new_selu(x: Tensor, scale: Setting = _SELU[0], alpha: Setting = _SELU[1], name: Ignored = None) -> Tensor:
+    require(not isinstance(scale, int | float) or scale > 1, "the scale must be greater than 1")
+    require(not is_known_below(alpha, 0), "alpha must not be negative")
+    return selu(x, scale, alpha)
+
+
+@layers("selu")
 def selu(x: Tensor, scale: Number | None = None, alpha: Number | None = None, name: Ignored = None) -> Tensor:
     return affine(elu(x, _SELU[1] if alpha is None else alpha), _SELU[0] if scale is None else scale)
 
@@ -143,8 +158,13 @@ def hardtanh(x: Tensor, min: Number = -1.0, max: Number = 1.0, name: Ignored = N
     return _clipped(floating(x), min, max)
 
 
+def _in_order(low: Scalar | None, high: Scalar | None) -> None:
+    require(not (isinstance(low, int | float) and is_known_below(high, low)), "the bounds are not in order")
+
+
 @layers("clip")
 def old_clip(x: Tensor, min: Number, max: Number, name: Ignored = None) -> Tensor:
+    _in_order(min, max)
     return hardtanh(x, min, max)
 
 
@@ -154,11 +174,13 @@ def clamp(
 ) -> Tensor:
     if min is None and max is None:
         raise ShapeError("a bound is needed")
+    _in_order(min, max)
     return _clipped(floating(input), min, max)
 
 
 @method("clip")
 def clip(x: Tensor, min: Number | None = None, max: Number | None = None, name: Ignored = None) -> Tensor:
+    _in_order(min, max)
     are_whole = all(isinstance(bound, int | None) for bound in (min, max))
     return _clipped(x if are_whole else as_float(x), min, max)
 
@@ -175,7 +197,7 @@ def hardsigmoid(x: Tensor, slope: Number = 0.1666667, offset: Number = 0.5, name
 
 @layers("hard_swish")
 def hard_swish(
-    x: Tensor, threshold: Number = 6.0, scale: Number = 6.0, offset: Number = 3.0, name: Ignored = None
+    x: Tensor, threshold: Setting = 6.0, scale: Number = 6.0, offset: Number = 3.0, name: Ignored = None
 ) -> Tensor:
     gate = hardtanh(affine(floating(x), 1, offset), 0, threshold)
     return e.divide(e.multiply(x, gate), e.like(scale, x))
@@ -200,7 +222,7 @@ def softplus(x: Tensor, beta: Number = 1, threshold: Number = 20, name: Ignored 
 
 
 @layers("soft_relu")
-def soft_relu(x: Tensor, threshold: Number = 40.0, name: Ignored = None) -> Tensor:
+def soft_relu(x: Tensor, threshold: Setting = 40.0, name: Ignored = None) -> Tensor:
     bound = e.like(threshold, floating(x))
     return softplus(e.clip(x, e.negative(bound), bound))
 
@@ -231,13 +253,17 @@ def _thresholded(op: str, default: float) -> Model:
 
 layers("hard_shrink")(functional("hardshrink")(_thresholded("HardShrink", 0.5)))
 layers("thresholded_relu")(functional("thresholded_relu")(_thresholded("ThresholdedRelu", 1.0)))
-_softshrink = functional("softshrink")(_thresholded("SoftShrink", 0.5))
+
+
+@functional("softshrink")
+def softshrink(x: Tensor, threshold: Setting = 0.5, name: Ignored = None) -> Tensor:
+    require(not is_known_below(threshold, 0), "the threshold must not be negative")
+    return old_softshrink(x, threshold)
 
 
 @layers("softshrink")
 def old_softshrink(x: Tensor, alpha: Number | None = None) -> Tensor:
-    result: Tensor = _softshrink(x, alpha)
-    return result
+    return e.binary("SoftShrink", floating(x), e.like(0.5 if alpha is None else alpha, x))
 
 
 @layers("softmax")

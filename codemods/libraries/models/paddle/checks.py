@@ -9,7 +9,7 @@ from codemods.shapes import dimensions, handles
 from codemods.shapes.context import Choice, ShapeError, derive, options, require
 from codemods.shapes.dimensions import Dim
 from codemods.shapes.handles import ShapeHandle
-from codemods.shapes.values import Symbolic, Tensor, Unknown, Value
+from codemods.shapes.values import Scalar, Symbolic, Tensor, Unknown, Value, leaves
 
 
 def unchecked(condition: bool | Choice[bool]) -> None:
@@ -36,6 +36,10 @@ def unchecked_axes(x: Tensor, axes: Sequence[Dim], least: int | None = None) -> 
 
 def unchecked_division(dividend: Dim, divisor: Dim) -> None:
     unchecked(dimensions.equal(dividend % divisor, 0))
+
+
+def is_known_below(value: Value, bound: float) -> bool:
+    return any(isinstance(leaf, int | float) and leaf < bound for leaf in leaves(value))
 
 
 def fits_into(small: Tensor, large: Tensor) -> bool:
@@ -77,6 +81,7 @@ Bool: TypeAlias = Annotated[bool, "flag", _is_bool]  # or None
 OnlyBool: TypeAlias = Annotated[bool, "flag", _is_bool, _is_not_none]
 Sizes: TypeAlias = Annotated[ShapeHandle, "shape", _is_no_single_size]
 Bounds: TypeAlias = Annotated[Sequence[Dim], "integers", _is_no_single_size]
-# For `unchecked_axes`.
+# Arguments for which an unusual value is treated apart, if it is known.
+Setting: TypeAlias = Annotated[Scalar, "number", presume]
 Axis: TypeAlias = Annotated[Dim, "integer", presume]
 Axes: TypeAlias = Annotated[Sequence[Dim], "integers", presume]

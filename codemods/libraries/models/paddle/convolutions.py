@@ -5,6 +5,7 @@ from functools import cache
 
 from codemods.libraries.calling import shared
 from codemods.libraries.models.common import weight
+from codemods.libraries.models.paddle.checks import is_known_below, unchecked
 from codemods.libraries.models.paddle.images import (
     FIRST,
     from_last,
@@ -74,6 +75,7 @@ def _convolutions(count: int) -> None:
     first = FIRST[count]
 
     def make(function: Callable[..., Tensor], act: str | None, *configuration: Value) -> Layer:
+        unchecked(not is_known_below(configuration, 0))
         return made_layer(f"{function.__name__}{count}", _applier(function, count), *configuration, act=act)
 
     @top(f"nn.Conv{count}D")

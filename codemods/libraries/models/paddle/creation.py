@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.models.common import converted, new_weights
-from codemods.libraries.models.paddle.checks import Sizes
+from codemods.libraries.models.paddle.checks import Sizes, unchecked
 from codemods.libraries.models.paddle.support import (
     INDICES,
     dtype_or_other,
@@ -300,7 +300,8 @@ def without_last_axis(ids: Tensor) -> Tensor:
 
 @layers("one_hot")
 def old_one_hot(input: Tensor, depth: Int) -> Tensor:
-    return one_hot(without_last_axis(ranked(input, 2)), depth)
+    unchecked(handles.dim_at(ranked(input, 2).shape, -1) == 1)
+    return one_hot(without_last_axis(input), depth)
 
 
 def _masked(shape: ShapeHandle, length: Dim) -> ShapeHandle:

@@ -6,7 +6,7 @@ from math import floor
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
-from codemods.libraries.models.paddle.checks import Bool, OnlyBool
+from codemods.libraries.models.paddle.checks import Bool, OnlyBool, is_known_below, unchecked
 from codemods.libraries.models.paddle.reductions import reduce
 from codemods.libraries.models.paddle.support import floating, functional, layers
 from codemods.libraries.parameters import Flag, Ignored, Int, Number, Text
@@ -24,6 +24,7 @@ def per_axis(value: Value, count: int) -> tuple[Dim, ...]:
     sizes = tuple(value) if isinstance(value, list | tuple) else (value,) * count
     if not all(isinstance(size, int | DimensionHandle) for size in sizes):
         raise Undetermined
+    unchecked(not is_known_below(sizes, 0))
     require(len(sizes) == count, f"{count} sizes are needed")
     return sizes
 

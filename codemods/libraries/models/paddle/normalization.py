@@ -6,7 +6,13 @@ from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.libraries.models.common import layer
 from codemods.libraries.models.paddle.activations import NEW_ACTS, activated
-from codemods.libraries.models.paddle.checks import Bool, unchecked_division, unchecked_rank
+from codemods.libraries.models.paddle.checks import (
+    Bool,
+    is_known_below,
+    unchecked,
+    unchecked_division,
+    unchecked_rank,
+)
 from codemods.libraries.models.paddle.images import (
     image,
     old_pooled,
@@ -21,7 +27,7 @@ from codemods.libraries.models.paddle.support import (
 from codemods.libraries.models.paddle.weighted import applied, made_layer
 from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Ints, Number, Text
 from codemods.shapes import dimensions, handles
-from codemods.shapes.context import current, unify
+from codemods.shapes.context import current, require, unify
 from codemods.shapes.dimensions import Dim
 from codemods.shapes.dtypes import DType
 from codemods.shapes.ops import elementwise as e
@@ -65,6 +71,8 @@ def _batch_norm_layer(is_old: bool) -> Model:
     ) -> Layer:
         if (is_old and is_test) or not (is_old or act is None or act in NEW_ACTS):
             raise Unmodelled  # in 1.8, only a static graph heeds `is_test`
+        if is_old and use_global_stats:
+            require(param_attr is not None, "global statistics need a `param_attr`")
         sizes = ((_channel_axis(data_layout), num_channels),)
         names = (param_attr, bias_attr, moving_mean_name, moving_variance_name)
         flags = (is_test, do_model_average_for_mean_and_var, use_global_stats, trainable_statistics)
@@ -284,6 +292,7 @@ def pool_layer(
     window = (
         (None, pool_type, None, None) if global_pooling else (pool_size, pool_type, pool_stride, pool_padding)
     )
+    unchecked(not is_known_below(window, 0))
     border = (False, True) if global_pooling else (ceil_mode, exclusive or pool_type == "max")
 
     def forward(x: Tensor) -> Tensor:

@@ -6,7 +6,15 @@ from itertools import combinations
 from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
 from codemods.libraries.models.paddle.arithmetic import broadcast
-from codemods.libraries.models.paddle.checks import Axes, Axis, Bool, fits_into, unchecked, unchecked_axes
+from codemods.libraries.models.paddle.checks import (
+    Axes,
+    Axis,
+    Bool,
+    fits_into,
+    is_known_below,
+    unchecked,
+    unchecked_axes,
+)
 from codemods.libraries.models.paddle.support import (
     boxed,
     dtype_or_other,
@@ -22,7 +30,7 @@ from codemods.libraries.models.paddle.support import (
 )
 from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Ints, Number
 from codemods.shapes import handles
-from codemods.shapes.context import ShapeError, derive, narrow
+from codemods.shapes.context import ShapeError, derive, narrow, require
 from codemods.shapes.dimensions import Dim
 from codemods.shapes.dtypes import BOOL, INEXACT
 from codemods.shapes.graph import build
@@ -168,6 +176,7 @@ for _op in ("ArgMax", "ArgMin"):
 @layers("cumsum")
 def old_cumsum(x: Tensor, axis: Int | None = None, exclusive: Flag = False, reverse: Flag = False) -> Tensor:
     axis = -1 if axis is None else axis
+    require(not is_known_below(axis, -1), "only the last axis can be counted from the end")
     sums = reductions.scan("Cumsum", flip(numeric(x), [axis]) if reverse else numeric(x), axis)
     sums = flip(sums, [axis]) if reverse else sums
     return e.subtract(sums, x) if exclusive else sums
@@ -276,7 +285,7 @@ def old_allclose(
     other: Tensor,
     rtol: Number = 1e-5,
     atol: Number = 1e-8,
-    equal_nan: Flag = False,
+    equal_nan: Bool = False,
     name: Ignored = None,
 ) -> Tensor:
     return boxed(allclose(floating(input), other, rtol, atol, equal_nan))
@@ -298,8 +307,11 @@ def trace(x: Tensor, offset: Int = 0, axis1: Int = 0, axis2: Int = 1, name: Igno
 def old_trace(
     input: Tensor, offset: Int = 0, dim1: Int = 0, dim2: Int = 1, *, name: Ignored = None
 ) -> Tensor:
-    """The sum of an empty diagonal is left as the memory had it."""
+    """The two axes are put in order. The sum of an empty diagonal is left as the memory had it."""
     if offset != 0:
+        rank = len(input.dims) if (dim1 < 0) != (dim2 < 0) else handles.MAX_RANK
+        if handles.axis_index(dim1, rank) > handles.axis_index(dim2, rank):
+            dim1, dim2 = dim2, dim1
         unchecked(handles.dim_at(input.shape, dim2 if offset > 0 else dim1) > max(offset, -offset))
     return boxed(trace(input, offset, dim1, dim2))
 

@@ -4,7 +4,15 @@ from collections.abc import Sequence
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.calling import shared
-from codemods.libraries.models.paddle.checks import Axes, Bool, Bounds, Sizes, unchecked, unchecked_axes
+from codemods.libraries.models.paddle.checks import (
+    Axes,
+    Bool,
+    Bounds,
+    Sizes,
+    unchecked,
+    unchecked_axes,
+    unchecked_rank,
+)
 from codemods.libraries.models.paddle.support import (
     INDICES,
     boxed,
@@ -27,7 +35,7 @@ from codemods.libraries.parameters import (
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import narrow, require
 from codemods.shapes.dimensions import Dim
-from codemods.shapes.graph import build
+from codemods.shapes.graph import build, canonical_axis
 from codemods.shapes.handles import ShapeHandle, make_shape
 from codemods.shapes.ops import creation, indexing, reshaping
 from codemods.shapes.ops import elementwise as e
@@ -119,6 +127,10 @@ def old_index_select(input: Tensor, index: Tensor, dim: Int = 0) -> Tensor:
 
 
 @layers("index_sample")
+def old_index_sample(x: Tensor, index: Tensor) -> Tensor:
+    return index_sample(x, unchecked_rank(index, 2))
+
+
 @top("index_sample")
 def index_sample(x: Tensor, index: Tensor) -> Tensor:
     handles.merge(*(handles.subshape(handles.with_rank(part.shape, 2), 0, 1) for part in (x, index)))
@@ -199,6 +211,8 @@ def old_nonzero(input: Tensor) -> Tensor:
 
 @top("roll")
 def roll(x: Tensor, shifts: Ints, axis: Ints | None = None, name: Ignored = None) -> Tensor:
+    for place in axis if isinstance(axis, tuple) else ():
+        canonical_axis(x, place)
     return e.unary("Roll", x, shifts, axis)
 
 
