@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from codemods.matching.arguments import Bound
-from codemods.matching.origins import ends_with, stems_from, text_parts
+from codemods.matching.origins import ends_with, lists_variables, stems_from, text_parts
 from codemods.matching.placeholders import Placeholders
 from codemods.matching.uses import result_is
 from codemods.rulebook.patterns import RESULT_PREDICATES, parse_expression
@@ -188,6 +188,8 @@ class Conditions:
             return name in self.bound.by_keyword
         if function == "literal":
             return argument is not None and literal_value(argument) is not UNKNOWN
+        if function == "lists_variables":
+            return name in self.bound.passed and lists_variables(self.bound.passed[name], self.scopes)
         if function == "is_concrete":
             return name not in self.bound.passed or Placeholders(self.scopes, self.exports).is_concrete(
                 self.bound.passed[name]

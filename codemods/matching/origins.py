@@ -1,12 +1,15 @@
 """Where an argument comes from, for the conditions that look beyond the call."""
 
 import ast
+import re
 from collections.abc import Collection, Iterator, Sequence
 
 from codemods.matching.uses import loads_of
 from codemods.syntax.nodes import dotted, is_from_source, is_under
 from codemods.syntax.scopes import Binding, Scopes
 
+_WEIGHTS = re.compile(r"bias|kernel|(\w*trainable_)?(variables|weights)")
+_VARIABLE_MAKERS = frozenset({"Variable", "add_weight", "variable"})
 _VARIABLE_USES = frozenset({"assign", "convert_to_numpy", "eval", "get_value", "numpy", "set_value"})
 
 
@@ -54,14 +57,12 @@ def given(binding: Binding, scopes: Scopes) -> Iterator[ast.expr]:
 
 def ends_with(node: ast.expr, suffix: str, scopes: Scopes) -> bool:
     """Whether an expression, or the only value of a variable, is a name or attribute that ends so."""
-    if isinstance(node, ast.Name):
-        node = scopes.only_value(node) or node
-    return f".{ast.unparse(node)}".endswith(f".{suffix}")
+    return f".{ast.unparse(_value(node, scopes))}".endswith(f".{suffix}")
 
 
 def text_parts(node: ast.expr, scopes: Scopes) -> Iterator[str]:
     """The literal pieces of a string that is formatted or joined from several."""
-    pending = [scopes.only_value(node) if isinstance(node, ast.Name) else node]
+    pending = [_value(node, scopes)]
     while pending:
         match pending.pop():
             case ast.Constant(str(text)) | ast.Call(
@@ -89,7 +90,7 @@ def chosen_library(bindings: Sequence[Binding], scopes: Scopes, libraries: Colle
 
 def is_optimizer(node: ast.expr, scopes: Scopes) -> bool | None:
     """Unknown if it is only called so, as `config.optimizer` is, or its attribute is used as a variable."""
-    made = (scopes.only_value(node) if isinstance(node, ast.Name) else None) or node
+    made = _value(node, scopes)
     maker = scopes.qualified(made.func) if isinstance(made, ast.Call) else None
     path = ".".join(dotted(made) or dotted(node) or ())
     if is_under(maker or "", "keras.optimizers") or path.endswith("model.optimizer"):
@@ -98,3 +99,29 @@ def is_optimizer(node: ast.expr, scopes: Scopes) -> bool | None:
         case ast.Attribute(attr=use) | ast.Call(ast.Attribute(attr=use)) if use in _VARIABLE_USES:
             return False if path == "self" else None
     return None if path.endswith("optimizer") else False
+
+
+def lists_variables(node: ast.expr, scopes: Scopes) -> bool:
+    """Whether a list holds Keras variables as they are, and not only what is computed from them."""
+    values = [_value(item, scopes) for item in _items(_value(node, scopes))]
+    values = [each.value if isinstance(each, ast.Subscript) else each for each in values]
+    names = {each.attr for each in values if isinstance(each, ast.Attribute)}
+    for statement in ast.walk(scopes.module.node) if names else ():
+        match statement:
+            case ast.Assign([ast.Attribute(attr=name)], value) if name in names:
+                values += _items(value)
+    makers = ((dotted(each.func) or [""])[-1] for each in values if isinstance(each, ast.Call))
+    return any(map(_WEIGHTS.fullmatch, names)) or not _VARIABLE_MAKERS.isdisjoint(makers)
+
+
+def _items(node: ast.expr) -> list[ast.expr]:
+    match node:
+        case ast.List(items) | ast.Tuple(items):
+            return items
+        case ast.ListComp(item):
+            return [item]
+    return [node]
+
+
+def _value(node: ast.expr, scopes: Scopes) -> ast.expr:
+    return (scopes.only_value(node) if isinstance(node, ast.Name) else None) or node

@@ -30,7 +30,8 @@ class Placeholders:
     def __init__(self, scopes: Scopes, exports: Callable[[str], bool]) -> None:
         self._scopes = scopes
         self._exports = exports
-        self._entered: set[object] = set()
+        self._entered: set[ast.AST] = set()
+        self._answers: dict[Binding, bool] = {}
 
     def is_concrete(self, node: ast.expr) -> bool:
         """Whether an expression is shown to be no placeholder."""
@@ -55,13 +56,12 @@ class Placeholders:
         return all(map(self._has_value, nodes))
 
     def _is_given_values(self, binding: Binding) -> bool:
-        if binding in self._entered:
-            return True
-        self._entered.add(binding)
-        if isinstance(binding.node, ast.arg) and not self._is_only_called_here(binding.scope.node):
-            return False
-        sources = list(given(binding, self._scopes))
-        return bool(sources) and self._all(sources)
+        if binding not in self._answers:
+            self._answers[binding] = True  # a variable that feeds itself loses nothing by it
+            is_known = not isinstance(binding.node, ast.arg) or self._is_only_called_here(binding.scope.node)
+            sources = list(given(binding, self._scopes)) if is_known else []
+            self._answers[binding] = bool(sources) and self._all(sources)
+        return self._answers[binding]
 
     def _is_only_called_here(self, function: ast.AST) -> bool:
         if not isinstance(function, ast.FunctionDef) or self._is_shared(function):
@@ -80,13 +80,16 @@ class Placeholders:
         owner = self._scopes.parent(function)
         if isinstance(owner, ast.ClassDef) and self._is_hook(function.name, owner):
             return True
-        if [each.arg for each in function.args.args if each.arg != "self"][:2] == ["y_true", "y_pred"]:
-            return True
-        if function in self._entered or self._is_shared(function):
+        is_loss = [each.arg for each in function.args.args if each.arg != "self"][:2] == ["y_true", "y_pred"]
+        if function in self._entered or (self._is_shared(function) and not is_loss):
             return False
         self._entered.add(function)
         uses = self._uses(function)
-        answer = bool(uses) and all(self._is_handed_to_keras(u) or self._is_run_by_keras(u) for u in uses)
+        if is_loss:
+            calls = ((self._scopes.parent(use), use) for use in uses)
+            answer = all(self._all(c.args) for c, use in calls if isinstance(c, ast.Call) and c.func is use)
+        else:
+            answer = bool(uses) and all(self._is_handed_to_keras(u) or self._is_run_by_keras(u) for u in uses)
         self._entered.remove(function)
         return answer
 

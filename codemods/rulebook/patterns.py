@@ -28,6 +28,7 @@ PREDICATES = (
             "is_list",
             "is_tensor",
             "is_concrete",
+            "lists_variables",
             "is_iterator",
             "is_generator",
             "file_uses",

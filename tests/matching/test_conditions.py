@@ -148,3 +148,18 @@ def test_is_taken_apart(code, expected):
 
 def test_surely_is_never_unknown():
     assert [ask(code, "surely(is_list(a))") for code in ("m.f([x])", "m.f(x)")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("self.w = self.add_weight(); m.f([self.w, x])", True),
+        ("self.ws = [K.variable(v) for v in values]; m.f(self.ws)", True),
+        ("self.units = 3; m.f([rows, self.units])", False),
+        ("w = self.add_weight(); m.f([w])", True),
+        ("m.f([layer.kernel for layer in layers])", True),
+        ("m.f([self.w * 2, x, model.output])", False),
+    ],
+)
+def test_lists_variables(code, expected):
+    assert ask(code, "lists_variables(a)") is expected

@@ -26,6 +26,8 @@ LAYER = "class Shared(keras.layers.Layer):\n"
         ("def f(x): ask(x)\nkeras.layers.Lambda(f); f(other)", False),
         ("def f(a, b): ask(a)\nmodel.compile(metrics=[f])", True),
         ("def shared(y_true, y_pred): ask(y_pred)", True),
+        ("def shared(y_true, y_pred): ask(y_pred)\nmodel.add_loss(shared(model.input, z))", False),
+        ("def shared(y_true, y_pred): ask(y_pred)\ndef total(y_true, y_pred): shared(y_true, y_pred)", True),
         ("z = keras.Input((3,))\ndef loss(y_true, y_pred): ask(z)", False),
         (LAYER + "  def call(self, x): ask(x)", True),
         (LAYER + "  def compute_mask(self, x, mask): ask(x)", False),
