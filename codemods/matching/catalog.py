@@ -2,9 +2,10 @@
 
 import ast
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import takewhile
+from typing import NamedTuple
 
 from codemods.libraries.snapshots import Snapshot, load_snapshot, snapshot_versions
 from codemods.matching.arguments import call_shape
@@ -93,7 +94,7 @@ class Stage:
             return True
         keywords = [keyword.arg for keyword in node.keywords] if isinstance(node, ast.Call) else []
         return any(
-            word and self.old.binds(name, 0, [word], True) is False and self.new.binds(name, 0, [word], True)
+            word and _lack_in(self.old, name, (0, (word,), True)) and self.new.binds(name, 0, [word], True)
             for word in keywords
         )
 
@@ -120,8 +121,7 @@ class Stage:
         return is_next_major or ceiling >= release(rule.since or self.library.new_version)
 
 
-@dataclass(frozen=True, slots=True)
-class Offer:
+class Offer(NamedTuple):
     """A rule that may match a reference.
 
     `matched` is the name in the rule. `name` is what is judged: the same, or a name inside a matched module.
@@ -156,11 +156,10 @@ class Offer:
 
     def deeper(self, count: int) -> "Offer":
         """The offer for a reference whose variable already stands for `count` of the further attributes."""
-        return replace(self, name=".".join((self.name, *self.rest[:count])), rest=self.rest[count:])
+        return self._replace(name=".".join((self.name, *self.rest[:count])), rest=self.rest[count:])
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     """`groups` hold the offers for each matched name, longest first. The others need no rule."""
 
     groups: tuple[tuple[Offer, ...], ...]

@@ -20,6 +20,9 @@ _VERSION = re.compile(r"\w*version(_info|_*)", re.IGNORECASE)
 _IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
 _SKIPS = {"skipif": False, "skipIf": False, "skipUnless": True}  # The answer with which a test is run.
 _CATCHER = re.compile(r"suppress|raises|assert_?[rR]aises\w*")
+_NEVER_GUARDS = frozenset(
+    {ast.Assign, ast.Attribute, ast.BinOp, ast.Expr, ast.Return, ast.keyword, ast.withitem}
+)
 _BROAD_ERRORS = frozenset({"Exception", "BaseException"})
 
 
@@ -65,10 +68,11 @@ class Guards:
         for child in reversed(path):
             if isinstance(child, ast.JoinedStr):
                 self._program.place(child)
-            if guard is not Guard.OLD_ONLY and (inner := self._guard(node, child)) is not Guard.NONE:
+            may_guard = guard is not Guard.OLD_ONLY and type(node) not in _NEVER_GUARDS
+            if may_guard and (inner := self._guard(node, child)) is not Guard.NONE:
                 guard = inner
             self._standing[child], node = guard, child
-        if any(is_under(name, shim) for shim in self._shims):
+        if self._shims and any(is_under(name, shim) for shim in self._shims):
             return Guard.OLD_ONLY
         return tried if guard is Guard.NONE or tried is Guard.OLD_ONLY else guard
 
@@ -77,13 +81,15 @@ class Guards:
         """The library names that the program assigns, as in `np.float = float`."""
         shims = []
         for reference in self._program.references:
-            if (stage := self._program.catalog.home(reference.name)) and stage.lacks(reference.name):
-                continue
-            match self._scopes.parents[reference.chain[-1]]:
+            match self._scopes.parents[last := reference.chain[-1]]:
                 case ast.Attribute(attr=attr, ctx=ast.Store()):
-                    shims.append(f"{reference.name}.{attr}")
-                case ast.Call(ast.Name("setattr"), [owner, ast.Constant(str(attr)), _]):
-                    shims += [f"{reference.name}.{attr}"] if owner is reference.chain[-1] else []
+                    pass
+                case ast.Call(ast.Name("setattr"), [owner, ast.Constant(str(attr)), _]) if owner is last:
+                    pass
+                case _:
+                    continue
+            if not ((stage := self._program.catalog.home(reference.name)) and stage.lacks(reference.name)):
+                shims.append(f"{reference.name}.{attr}")
         return list(dict.fromkeys(shims))
 
     def _guard(self, parent: ast.AST, child: ast.AST) -> Guard:

@@ -40,7 +40,7 @@ _WORD = re.compile(r"\w+")
 _PLAIN_STRING = re.compile(r"""("{3}|'{3}|["'])([^\\]*)\1""")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Import:
     """One name in an import statement. For a star import, `name` is the module."""
 

@@ -79,6 +79,8 @@ class Matcher:
 
     def release(self) -> None:
         """Free the program. Nothing may use either afterwards."""
+        for verifier in filter(None, self._verifiers.values()):
+            verifier.release()
         self.program.release()
         vars(self).clear()
 

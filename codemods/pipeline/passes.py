@@ -2,7 +2,6 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import accumulate
 
 from codemods.findings import Edit
@@ -38,7 +37,7 @@ def join(first: ProgramResult, second: ProgramResult) -> ProgramResult:
     tied = {id(f.edits): f.edits for f in first.findings}
     tied = {key: edits for key, edits in tied.items() if not merged.keys().isdisjoint(edits)}
     shared = tuple(sorted({*later, *(merged.get(edit, edit) for edits in tied.values() for edit in edits)}))
-    findings = [replace(each, edits=shared) if id(each.edits) in tied else each for each in first.findings]
+    findings = [each._replace(edits=shared) if id(each.edits) in tied else each for each in first.findings]
     places, added = [finding.start for finding in findings], []
     for finding in second.findings:
         start, end = back(finding.start, finding.end)
@@ -47,12 +46,12 @@ def join(first: ProgramResult, second: ProgramResult) -> ProgramResult:
         if not finding.edits:
             # The first pass may have refuted the site for an inner name that it went on to rewrite.
             if held is not None and findings[held].start == start and is_refuted(findings[held].judgement):
-                findings[held] = replace(finding, start=start, end=findings[held].end)
+                findings[held] = finding._replace(start=start, end=findings[held].end)
         elif held is None:
-            added.append(replace(finding, start=start, end=end, edits=shared))
+            added.append(finding._replace(start=start, end=end, edits=shared))
         else:
-            findings[held] = replace(
-                finding, start=findings[held].start, end=findings[held].end, edits=shared
+            findings[held] = finding._replace(
+                start=findings[held].start, end=findings[held].end, edits=shared
             )
     ordered = sorted(findings + added, key=lambda finding: (finding.start, -finding.end))
     edits = sorted({*later, *(edit for edit in first.edits if edit not in merged)})

@@ -32,7 +32,7 @@ def migrate_program(text: str, rule_files: Sequence[RuleFile], options: Options)
         result, is_settled = _one_pass(first)
         if not (is_settled or options.edits):
             written = migrate_program(text, rule_files, replace(options, edits=True))
-            return replace(result, findings=tuple(replace(each, edits=()) for each in written.findings))
+            return result._replace(findings=tuple(each._replace(edits=()) for each in written.findings))
         for _ in range(_MOST_PASSES):
             if is_settled:
                 first.release()

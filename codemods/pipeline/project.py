@@ -170,7 +170,12 @@ class ProjectTree:
         if name.encode() in variables and name in (meanings := self._meanings(file, variables)):
             return meanings[name]
         # Star imports may go round in a circle.
-        if name.encode() in defined or name.startswith("_") or (file, name) in self._stars_entered:
+        if (
+            not stars
+            or name.encode() in defined
+            or name.startswith("_")
+            or (file, name) in self._stars_entered
+        ):
             return None
         self._stars_entered.add((file, name))
         try:
@@ -278,12 +283,13 @@ def _spelled(name: str, variable: bytes, data: bytes) -> list[str]:
 
 
 def _passed_on(path: str) -> tuple[frozenset[bytes], list[str], frozenset[bytes]]:
-    """From a module's text: the variables that may stand for something else, its stars, and its own names."""
+    """From a module's text: the variables that may stand for something else, its stars, and their rivals."""
     data = b"\n" + _read(path) + b"\n"
     found = list(_imports(data))
     variables = {*(each.variable.partition(b".")[0] for each in found), *_ALIAS.findall(data)}
-    defined = re.findall(rb"\n(?:def |class |async def )?(\w+) *[=(:]", data)
-    return frozenset(variables), [each.name for each in found if each.name.endswith("*")], frozenset(defined)
+    stars = [each.name for each in found if each.name.endswith("*")]
+    defined = re.findall(rb"\n(?:def |class |async def )?(\w+) *[=(:]", data) if stars else ()
+    return frozenset(variables), stars, frozenset(defined)
 
 
 def _meanings(roots: Collection[str], path: str, variables: frozenset[bytes]) -> dict[str, _Meaning | None]:

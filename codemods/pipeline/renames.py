@@ -69,7 +69,7 @@ def add_renames(report: Report, plan: Plan, rewritten: Sequence[Outcome]) -> Non
         files[real] = _joined(files[real], file) if real in files else file
     for change in renamed.changes:
         real = os.path.realpath(change.path)
-        changes[real] = replace(change, old=changes[real].old) if real in changes else change
+        changes[real] = change._replace(old=changes[real].old) if real in changes else change
     if request.write and changes and not report.errors:
         try:
             write_all(

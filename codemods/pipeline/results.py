@@ -1,14 +1,13 @@
 """What the engine says about one program."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from codemods.findings import Edit
 from codemods.rulebook.rules import Replacement
 from codemods.verdicts import Judgement
 
 
-@dataclass(frozen=True, slots=True)
-class ProgramFinding:
+class ProgramFinding(NamedTuple):
     """A `Finding` whose place and edits are offsets into the program's text.
 
     Findings that can only be written together share one `edits` tuple, the same object.
@@ -27,8 +26,7 @@ class ProgramFinding:
     sources: tuple[Replacement, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class ProgramResult:
+class ProgramResult(NamedTuple):
     """Findings in source order. `edits` are all of theirs, sorted and each once; `text` is the result.
 
     `notes` are the closing notes that this program's use of a library calls for.

@@ -4,8 +4,8 @@ import ast
 import builtins
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from inspect import Signature
+from typing import NamedTuple
 
 from codemods.matching.arguments import bind
 from codemods.matching.catalog import release
@@ -21,8 +21,7 @@ from codemods.syntax.nodes import built_nodes, full_name
 Claim = tuple[ast.expr, ast.expr]
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
+class Candidate(NamedTuple):
     """`new` would replace `node`, and is right if the two sides of each claim are the same.
 
     `rename` is set where only the name at the head of the site changes. `keep` is the one target that remains
@@ -72,7 +71,7 @@ class Proposer:
             for replacement in rule.new or (implied if rule.keywords or rule.drop else []):
                 for candidate in self._whole(replacement):
                     for each in self._with_use(candidate, replacement, use):
-                        yield replace(each, sources=(replacement,))
+                        yield each._replace(sources=(replacement,))
             if use and len(use.indices) > 1:
                 yield from self._for_all_fields(use)
             if rule.results and not rule.new and not use:
@@ -242,7 +241,7 @@ class Proposer:
                 if not use.targets:
                     yield Candidate(use.node, whole.new, claims, whole.since, sources=(replacement,))
                 elif use.can_narrow:
-                    yield replace(whole, claims=claims, keep=use.targets[index], sources=(replacement,))
+                    yield whole._replace(claims=claims, keep=use.targets[index], sources=(replacement,))
 
     def _for_all_fields(self, use: ResultUse) -> Iterator[Candidate]:
         """`a, b = f(x)` as `a, b = g(x), h(x)`, with the last replacement of each field."""
@@ -275,7 +274,7 @@ class Proposer:
             (index,) = use.indices
             old = use.field(self._old, index)
             if index not in then:
-                yield replace(whole, claims=((old, use.field(whole.new, index)),))
+                yield whole._replace(claims=((old, use.field(whole.new, index)),))
             if index in then or isinstance(use.node, ast.Attribute):
                 new = self._adjusted(then, index, use.item(whole.new, index))
                 yield Candidate(use.node, new, ((old, new),), whole.since)
@@ -295,7 +294,7 @@ class Proposer:
             steps = tuple(
                 (name, self._adjusted(then, i, ast.Name(name.id, ast.Load()))) for i, name in names.items()
             )
-            yield replace(whole, claims=tuple(claims), then=steps)
+            yield whole._replace(claims=tuple(claims), then=steps)
 
     def _adjusted(self, then: dict[int, str], index: int, value: ast.expr) -> ast.expr:
         if index not in then:

@@ -85,7 +85,7 @@ class Chooser:
             result.judgement = _unmodelled(site)
         new = _swapped(candidate.new, {result.candidate.node: result.candidate})
         return replace(
-            result, site=site, candidate=replace(candidate, new=new, rename=result.candidate.rename)
+            result, site=site, candidate=candidate._replace(new=new, rename=result.candidate.rename)
         )
 
     def _refuse(self, site: Site, candidate: Candidate, trail: tuple[Site, ...]) -> Outcome:
@@ -172,7 +172,7 @@ class Chooser:
             return candidate
         only = swaps.get(candidate.new)
         rename = only.rename if only and candidate.rename else None
-        return replace(candidate, new=_swapped(candidate.new, swaps), rename=rename)
+        return candidate._replace(new=_swapped(candidate.new, swaps), rename=rename)
 
     def _follow_one(self, inner: Site, trail: tuple[Site, ...]) -> Outcome | None:
         last = trail[-1].offer

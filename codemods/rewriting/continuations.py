@@ -25,6 +25,8 @@ def realigned(source: Source, statement: ast.stmt, edits: Sequence[Edit]) -> dic
     heads = (statement, *getattr(statement, "decorator_list", ()))
     origin = source.starts[min(first, *(node.lineno for node in heads)) - 1]
     text = source.text[origin : source.starts[last] - 1]
+    if "\\" not in text and _stand_right_of_all_indents(source, edits, source.lines[first:last]):
+        return {}
     found = list(tokens(text))
     code = mask(text, *([(t.start, t.end) for t in found if bool(t.quote) is kind] for kind in (False, True)))
     parts = [_moved(part, -origin) for edit in edits for part in _within_lines(source.text, edit)]
@@ -40,6 +42,16 @@ def realigned(source: Source, statement: ast.stmt, edits: Sequence[Edit]) -> dic
         else:
             results[edit][0] = _indented(source, results[edit][0], indent)
     return results
+
+
+def _stand_right_of_all_indents(source: Source, edits: Sequence[Edit], lines: Sequence[str]) -> bool:
+    """Then no line is aligned with anything that they shift."""
+    deepest = max(len(line[: len(line) - len(line.lstrip())].expandtabs()) for line in lines)
+    return all(
+        "\n" not in source.text[edit.start : edit.end]
+        and edit.start - source.starts[source.line_of(edit.start) - 1] >= deepest
+        for edit in edits
+    )
 
 
 def _moved(edit: Edit, distance: int) -> Edit:

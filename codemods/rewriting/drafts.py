@@ -3,8 +3,7 @@
 import ast
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from codemods.syntax.nodes import dotted, is_from_source
 
@@ -84,8 +83,7 @@ def needs_brackets(node: ast.AST, parent: ast.AST | None, place: ast.AST) -> boo
     return _level(node) < least
 
 
-@dataclass(frozen=True, slots=True)
-class Draft:
+class Draft(NamedTuple):
     """`holes[n]` goes where the text has `_holeN_`. `tree` is what the filled text must parse to."""
 
     text: str

@@ -4,6 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from codemods.findings import Edit
 from codemods.matching.references import Import, Program
@@ -17,8 +18,7 @@ from codemods.verdicts import Judgement, Verdict
 _STRENGTH = list(Verdict)
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     """An outcome with its span, its new text, and every edit that it takes."""
 
     outcome: Outcome

@@ -4,9 +4,13 @@ import ast
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
 
 from codemods.errors import SourceError
 from codemods.findings import Edit
+from codemods.syntax.nodes import first_line
 from codemods.syntax.parsing import parse
 from codemods.syntax.source import Source, splice
 
@@ -16,27 +20,46 @@ _DOTTED = re.compile(r"(?!\d)\w+(?:\.(?!\d)\w+)+")
 def check_syntax(source: Source, tree: ast.Module, edits: Sequence[Edit]) -> None:
     """Raises `SourceError` if the sorted edits would break the program.
 
-    One dotted name in place of another cannot, so the definitions that have no other edit are left out.
+    One dotted name in place of another cannot, so the statements that have no other edit are left out.
     """
-    edits = [
+    risky = [
         edit
         for edit in edits
         if not (_DOTTED.fullmatch(edit.text) and _DOTTED.fullmatch(source.text, edit.start, edit.end))
     ]
-    if edits:
-        try:
-            parse(splice(source.text, sorted([*edits, *_stubs(source, tree, edits)])))
-        except SourceError as error:
-            raise SourceError(f"left as it is, since the rewritten code would be {error}") from None
+    is_in_doubt = risky and _error(source, sorted([*risky, *_stubs(source, tree, risky)]))
+    if is_in_doubt and (error := _error(source, edits)):
+        raise SourceError(f"left as it is, since the rewritten code would be {error}")
 
 
-def _stubs(source: Source, holder: ast.Module | ast.ClassDef, edits: Sequence[Edit]) -> Iterator[Edit]:
-    for node in holder.body:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            start, end = source.span(node)
-            # Lines that are added after a definition may belong to it.
-            index = bisect_left(edits, start, key=lambda edit: edit.end)
-            if index == len(edits) or edits[index].start > source.line_end(end) + 1:
-                yield Edit(start, end, "def _(): 0")
-            elif isinstance(node, ast.ClassDef):
-                yield from _stubs(source, node, edits)
+def _error(source: Source, edits: Sequence[Edit]) -> SourceError | None:
+    try:
+        parse(splice(source.text, edits))
+    except SourceError as error:
+        return error
+    return None
+
+
+def _stubs(source: Source, holder: ast.AST, edits: Sequence[Edit]) -> Iterator[Edit]:
+    """A short statement for each run of statements that no edit touches."""
+
+    def is_touched(node: ast.AST) -> bool:
+        # Lines that are added just before or after a statement may belong with it.
+        at: Any = node
+        first = first_line(at) if hasattr(at, "decorator_list") else at.lineno
+        index = bisect_left(edits, source.starts[first - 1] - 1, key=attrgetter("end"))
+        is_near = index < len(edits) and edits[index].start <= source.starts[at.end_lineno]
+        return is_near or (type(node) is ast.If and source.text.startswith("elif", source.span(node)[0]))
+
+    for clause in (holder, *getattr(holder, "handlers", ()), *getattr(holder, "cases", ())):
+        for block in filter(
+            None, (getattr(clause, field, None) for field in ("body", "orelse", "finalbody"))
+        ):
+            for touched, group in groupby(block, is_touched):
+                nodes = list(group)
+                if touched:
+                    yield from (stub for node in nodes for stub in _stubs(source, node, edits))
+                elif not getattr(nodes[0], "decorator_list", None):
+                    yield Edit(source.span(nodes[0])[0], source.span(nodes[-1])[1], "pass")
+                else:
+                    yield Edit(source.span(nodes[0])[0], source.span(nodes[-1])[1], "def _(): pass")

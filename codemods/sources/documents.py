@@ -17,6 +17,7 @@ from codemods.sources.reading import read_bytes
 
 # Only these end a line of Python; `str.splitlines` would also split at form feeds and U+2028.
 LINE_END = re.compile(r"\r\n?|\n")
+_LF = re.compile("\n")
 
 
 class Kind(Enum):
@@ -49,7 +50,7 @@ class Document:
 
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *(end.end() for end in LINE_END.finditer(self.text))]
+        return [0, *map(re.Match.end, (LINE_END if "\r" in self.text else _LF).finditer(self.text))]
 
     def position(self, offset: int) -> Position:
         line = bisect_right(self.line_starts, offset)

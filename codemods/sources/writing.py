@@ -13,8 +13,7 @@ import stat
 import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from codemods.errors import SourceError, UsageError
 from codemods.sources.discovery import ENVIRONMENT_MARKS, TOOL_FOLDERS, common_folder
@@ -28,8 +27,7 @@ _PREFIX_LENGTH = 14
 _FLUSHES_AT_ONCE = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     """Replace `old`, the bytes that were read from `path`, with `new`, perhaps under another name."""
 
     path: str
@@ -174,8 +172,7 @@ def _remove_staged(folder: str, names: Iterable[str]) -> None:
                 os.remove(os.path.join(folder, name))
 
 
-@dataclass(frozen=True, slots=True)
-class _Entry:
+class _Entry(NamedTuple):
     source: str
     target: str
     backup: str

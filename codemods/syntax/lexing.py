@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 _OPENING = r"""(?:\b(?P<prefix>[A-Za-z]{1,2}))?(?P<quote>\"{3}|'{3}|["'])"""
 _TOKEN = re.compile(rf"#.*|{_OPENING}")
@@ -12,8 +12,7 @@ _IGNORE = re.compile(r"#\s*codemods:\s*ignore\b(?:\[([^\]\n]*)\])?")
 _FORMATTED = frozenset({"f", "fr", "rf", "t", "tr", "rt"})
 
 
-@dataclass(frozen=True, slots=True)
-class Token:
+class Token(NamedTuple):
     """A comment, which has no quote, or a string. `fields` are the spans of an f-string's expressions."""
 
     start: int

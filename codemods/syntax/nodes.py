@@ -79,7 +79,7 @@ def full_name(name: str) -> ast.Name:
 
 def is_under(name: str, prefix: str) -> bool:
     """Whether a dotted name is `prefix` or lies inside it."""
-    return name.startswith(prefix) and name[len(prefix) : len(prefix) + 1] in ("", ".")
+    return name.startswith(prefix) and (name == prefix or name[len(prefix)] == ".")
 
 
 def is_standard(name: str) -> bool:

@@ -48,7 +48,7 @@ _LEAVES = {"ctx", "op", "ops", "type_comment", "arg", "attr", "conversion", "is_
 _CHILDREN: dict[type, tuple[str, ...]] = {}
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Binding:
     """One place that binds (or deletes) a variable.
 

@@ -5,7 +5,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, count
+from operator import add
 from typing import Any
 
 from codemods.findings import Edit
@@ -17,7 +18,7 @@ class Source:
     def __init__(self, text: str) -> None:
         self.text = text
         self.lines = text.split("\n")
-        self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
+        self.starts = [0, *map(add, accumulate(map(len, self.lines)), count(1))]
 
     def offset(self, line: int, column: int) -> int:
         text = self.lines[line - 1]

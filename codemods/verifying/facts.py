@@ -1,7 +1,7 @@
 """What is known about the operands of a site, from the code around it."""
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from codemods.shapes.context import InferenceContext
@@ -31,11 +31,11 @@ class Facts:
 
 
 class Surroundings:
-    """Gathers facts for one module, running each function at most once."""
+    """Gathers facts for one module, without repeating a run."""
 
     def __init__(self, module: Module, versions: Versions) -> None:
         self.module, self.versions = module, versions
-        self._facts: dict[tuple[Host, int], Facts | None] = {}
+        self._facts: dict[Host, tuple[list[Facts | None], Iterator[Facts | None]]] = {}
 
     def host(self, node: ast.AST) -> Host:
         scope = self.module.scopes.scope_of(node)
@@ -56,29 +56,42 @@ class Surroundings:
         return parent if isinstance(parent, ast.ClassDef) else None
 
     def facts(self, host: Host, runs: int = 2) -> Facts | None:
-        if (host, runs) not in self._facts:
-            self._facts[host, runs] = self._gather(host, runs)
-        return self._facts[host, runs]
+        """From one run, or from a second, which knows from its start what the code needs later."""
+        if host not in self._facts:
+            self._facts[host] = [], self._gather(host)
+        found, more = self._facts[host]
+        while len(found) < runs:
+            found.append(next(more, None))
+        return found[runs - 1]
 
-    def _gather(self, host: Host, runs: int) -> Facts | None:
-        """A second run knows from its start what the code needs later.
+    def release(self) -> None:
+        """Free the runs, which are cyclic."""
+        for found, _ in self._facts.values():
+            for facts in filter(None, found):
+                vars(facts.run).clear()
+        self._facts.clear()
+
+    def _gather(self, host: Host) -> Iterator[Facts | None]:
+        """The facts of the first clean run, then those of the second in a row.
 
         A call that fails may be written for the new version already. What it seemed to need is then wrong, so
         the runs start again with that call as an opaque one.
         """
-        context, failed, clean = self.versions.context(), set[ast.AST](), 0
+        context, failed, clean, given = self.versions.context(), set[ast.AST](), 0, 0
         for _ in range(_MOST_RUNS):
             context, run = context.rerun(), self.lifter(host, {}, failed)
             try:
                 with context.active():
                     run.lift(host, self.owner(host))
             except (*FAILURES, OutOfBudget):
-                return None
+                return
             if run.failed != failed:
                 context, failed, clean = self.versions.context(), run.failed, 0
-            elif (clean := clean + 1) == runs or not (context.learned or context.roles):
-                return Facts(host, context, run) if all(run.arms.values()) else None
-        return None
+                continue
+            clean = clean + 1 if context.learned or context.roles else 2
+            for _ in range(given, clean):
+                given += 1
+                yield Facts(host, context, run) if all(run.arms.values()) else None
 
     def from_callers(self, host: Host) -> list[Facts | None]:
         """Runs of the functions that call a private one, if they follow every use of it in this module."""

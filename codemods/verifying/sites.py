@@ -7,7 +7,6 @@ shared by all sites of that form; then a proof from the facts around the site.
 import ast
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from inspect import Parameter, signature
 from typing import NamedTuple
 
@@ -60,10 +59,11 @@ class SiteVerifier:
     ) -> None:
         self._module = Module(tree, scopes)
         self._versions = load_versions(library, old_version, new_version, assume_float)
+        self._surroundings = Surroundings(self._module, self._versions)
 
-    @cached_property
-    def _surroundings(self) -> Surroundings:
-        return Surroundings(self._module, self._versions)
+    def release(self) -> None:
+        self._surroundings.release()
+        vars(self._module).clear()
 
     def proves(self, site: ast.AST, old: ast.expr, new: ast.expr, facts: bool = True) -> Judgement | None:
         """The judgement `equivalent`, or None. Without `facts`, it must hold for any operands."""
@@ -73,8 +73,10 @@ class SiteVerifier:
             return self._as_functions(site, old, new)
         trial = trial_of(self._module.scopes, self._versions, site, old, new)
         general = self._in_general(trial)
-        needs_facts = general.presumes or any(
-            test(trial, self._module.scopes) for test in (applies_python, has_foreign_operand)
+        needs_facts = (
+            general.presumes
+            or applies_python(trial, self._module)
+            or has_foreign_operand(trial, self._module.scopes)
         )
         if general.lacks_model or (general.judgement and not needs_facts):
             return general.judgement

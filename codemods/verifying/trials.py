@@ -8,6 +8,7 @@ from codemods.shapes.terms import term
 from codemods.shapes.values import Many, Unknown, Value
 from codemods.syntax.scopes import Scopes
 from codemods.verifying.lifting.annotations import is_foreign
+from codemods.verifying.lifting.module import Module
 from codemods.verifying.versions import Versions
 
 
@@ -64,11 +65,11 @@ def unknown_operands(trial: Trial) -> dict[ast.expr, Value]:
     return {node: Many(key) if isinstance(node, ast.ListComp) else Unknown(key) for node, key in pairs}
 
 
-def applies_python(trial: Trial, scopes: Scopes) -> bool:
+def applies_python(trial: Trial, module: Module) -> bool:
     """Whether a new operator or member meets an operand that facts may show to be a list or a number."""
     before, after = (_met_by_python(node, set(trial.operands)) for node in (trial.old, trial.new))
     receivers = {operand for operand, kind in before if kind is ast.Attribute}  # these are tensors
-    return not all(operand in receivers or _is_from_outside(operand, scopes) for operand, _ in after)
+    return not all(operand in receivers or _is_from_outside(operand, module) for operand, _ in after)
 
 
 def has_foreign_operand(trial: Trial, scopes: Scopes) -> bool:
@@ -97,14 +98,24 @@ def _met_by_python(root: ast.AST, operands: set[ast.AST]) -> list[tuple[ast.AST,
     return met
 
 
-def _is_from_outside(node: ast.AST, scopes: Scopes) -> bool:
+def _is_from_outside(node: ast.AST, module: Module) -> bool:
     """Whether the function's code can say nothing of the value's type: a bare parameter, or a setting."""
     match node:
         case ast.Name(name) if name != "self":
-            nodes = [binding.node for binding in scopes.bindings(node)]
-            return all(isinstance(bound, ast.arg) and bound.annotation is None for bound in nodes)
-        case ast.Attribute(value, name):
-            return name not in ("shape", "size", "ndim") and _is_from_outside(value, scopes)
+            nodes = [binding.node for binding in module.scopes.bindings(node)]
+            if all(isinstance(bound, ast.arg) and bound.annotation is None for bound in nodes):
+                return True
+            return _is_inherited(module.scopes.only_value(node), module)
+        case ast.Attribute(value, name) if name not in ("shape", "size", "ndim"):
+            return _is_inherited(node, module) or _is_from_outside(value, module)
         case ast.BinOp(ast.Constant(int() | float()), _, other):
-            return _is_from_outside(other, scopes)
+            return _is_from_outside(other, module)
+    return False
+
+
+def _is_inherited(node: ast.AST | None, module: Module) -> bool:
+    """An attribute of `self` that nothing in the module sets."""
+    match node:
+        case ast.Attribute(ast.Name("self"), name):
+            return not module.attribute_stores[name]
     return False

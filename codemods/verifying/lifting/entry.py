@@ -50,7 +50,7 @@ class Lifter(Machine):
         if node in self.given:
             return self.thawed(self.given[node])
         self.spend()
-        if self.visits is None:
+        if self.visits is None or type(node) is ast.Constant:
             return expressions.evaluate(self, node)
         try:
             value = (

@@ -61,14 +61,14 @@ class Box:
         self.is_list = is_list
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Escaped:
     """The content of a box that unknown code can reach, and so may change at any call."""
 
     term: Term
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Function:
     node: FunctionNode | ast.Lambda
     frame: Frame | None
@@ -76,7 +76,7 @@ class Function:
     receiver: tuple[Value, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Member:
     """`receiver.name`, about to be called."""
 

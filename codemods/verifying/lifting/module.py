@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
+from codemods.syntax import nodes
 from codemods.syntax.scopes import Scopes
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
@@ -29,7 +30,7 @@ class Module:
 
     @cached_property
     def _statements(self) -> list[ast.AST]:
-        return list(statements(self.tree))
+        return list(nodes.statements(self.tree))
 
     @cached_property
     def shared_names(self) -> frozenset[str]:

@@ -3,8 +3,10 @@
 import ast
 import operator
 from collections.abc import Callable
+from functools import lru_cache
 
 from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.registry import Api
 from codemods.shapes import handles
 from codemods.shapes.context import START, Choice, ShapeError, current, derive
 from codemods.shapes.dimensions import DimensionHandle
@@ -37,6 +39,7 @@ from codemods.verifying.lifting.machine import (
 from codemods.verifying.lifting.module import MODULE, FunctionNode
 from codemods.verifying.lifting.operators import is_tensor, unmodelled_member
 from codemods.verifying.lifting.python_library import CONSTANTS
+from codemods.verifying.versions import Versions
 
 _DTYPE_TESTS = {
     "is_complex": COMPLEX,
@@ -50,7 +53,11 @@ PYTHON_MEMBERS = frozenset(name for kind in (list, dict, str, int) for name in d
 
 def named(run: Machine, name: str) -> Value:
     """What a dotted name stands for in this version."""
-    api = run.api
+    return _named(run.versions, run.api, name)
+
+
+@lru_cache(maxsize=8192)
+def _named(versions: Versions, api: Api, name: str) -> Value:
     spelling, name = name, api.spelled(name)
     if name in CONSTANTS:
         return CONSTANTS[name]
@@ -62,7 +69,7 @@ def named(run: Machine, name: str) -> Value:
         identity = api.identity(name)
         if isinstance(identity, str) and identity.startswith("builtins."):
             name = identity
-    return Named(name, run.versions.object_term(api, name), spelling)
+    return Named(name, versions.object_term(api, name), spelling)
 
 
 def _is_shared(run: Machine, name: str) -> bool:
