@@ -39,6 +39,7 @@ def unchecked_division(dividend: Dim, divisor: Dim) -> None:
 
 
 def is_known_below(value: Value, bound: float) -> bool:
+    presume(value)
     return any(isinstance(leaf, int | float) and leaf < bound for leaf in leaves(value))
 
 

@@ -21,10 +21,10 @@ FIRST = {2: "NCHW", 3: "NCDHW"}
 
 
 def per_axis(value: Value, count: int) -> tuple[Dim, ...]:
+    unchecked(not is_known_below(value, 0))
     sizes = tuple(value) if isinstance(value, list | tuple) else (value,) * count
     if not all(isinstance(size, int | DimensionHandle) for size in sizes):
         raise Undetermined
-    unchecked(not is_known_below(sizes, 0))
     require(len(sizes) == count, f"{count} sizes are needed")
     return sizes
 
