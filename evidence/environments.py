@@ -18,8 +18,9 @@ ENVIRONMENTS = {
     "keras-2.13": ("3.10", "tensorflow-cpu==2.13.1 jax==0.4.13 jaxlib==0.4.13 scipy==1.11.4"),
     "torch-1.7": ("3.8", "torch==1.7.1 torchvision==0.8.2 numpy==1.21.6 scipy"),
     "keras-2.2": ("3.7", "keras==2.2.4 tensorflow==1.15.5 protobuf==3.20.3 h5py==2.10.0"),
+    "keras-2.3": ("3.7", "keras==2.3.1 tensorflow==1.15.5 protobuf==3.20.3 h5py==2.10.0"),
     "keras-2.6": ("3.9", "keras==2.6.0 tensorflow-cpu==2.6.5"),
-    "keras-2.11": ("3.9", "tensorflow-cpu==2.11.1 numpy==1.23.5"),
+    "keras-2.11": ("3.9", "tensorflow-cpu==2.11.1 numpy==1.23.5 scipy==1.11.4 pillow==10.4.0"),
     "torch-1.13": ("3.9", "torch==1.13.1 torchvision==0.14.1 numpy==1.23.5"),
     "paddle-1.8": ("3.7", "paddlepaddle==1.8.5 protobuf==3.20.3"),
     "current": (
@@ -45,7 +46,7 @@ VERSIONS = {
 }
 # Further versions, which have no snapshot or models. Rules run on them if their old names are only there.
 OTHER_VERSIONS = {
-    "keras": {"2.2": "keras-2.2", "2.6": "keras-2.6", "2.11": "keras-2.11"},
+    "keras": {"2.2": "keras-2.2", "2.3": "keras-2.3", "2.6": "keras-2.6", "2.11": "keras-2.11"},
     "torch": {"1.13": "torch-1.13"},
     "torchvision": {"0.14": "torch-1.13"},
     "functorch": {"1.13": "torch-1.13", "2.13": "current"},

@@ -16,7 +16,9 @@ from codemods.reporting.console import Line, one_line
 from codemods.rulebook.rules import Rule, RuleFile
 from codemods.syntax.nodes import is_under
 
+# What a count says of a run that shows less than a comparison of both sides does.
 _NEW_SIDE = " on the new side only"
+_NO_VALUES = " with no values to compare"
 _HELD = " only as a held suggestion"
 
 
@@ -117,7 +119,7 @@ def _run_cases(
     queue, tickets = _Queue(), []
     for case in cases:
         library = getattr(library_of(file, case.rule), "name", None)
-        versions = [version for name in case.names for version in extras.versions_of(name)]
+        versions = [version for name in case.names for version in extras.versions_of(name)] or [None]
         if case.extra and case.extra.version:
             versions = [case.extra.version]
         old = replace(case.program.trial(), reached=case.names)
@@ -156,10 +158,11 @@ def _judge(olds: Sequence[Result], stand_in: Result | None, new: Result, is_excu
         cause = next(filter(None, (difference(old, new) for old in ran)), None)
         if ran[0].is_random:
             return _Outcome(cause, "with equal shapes and random values")
-        is_compared = any(leaf.kind not in ("object", "None") for leaf in ran[0].leaves)
-        return _Outcome(cause, "with equal values" if is_compared else "with no values to compare")
+        if all(leaf.kind in ("object", "None") for leaf in ran[0].leaves):
+            return _Outcome(cause, _NO_VALUES.strip(), _NO_VALUES)
+        return _Outcome(cause, "with equal values")
     if not is_excused:
-        return _Outcome(f"the old code raises {olds[0].error}", is_unfit=True)
+        return _Outcome(f"the old code raises {olds[-1].error}", is_unfit=True)
     if stand_in:
         cause = f"`was` raises {stand_in.error}" if stand_in.error else difference(stand_in, new)
         return _Outcome(cause, "equal to what the old source computes", _NEW_SIDE)
