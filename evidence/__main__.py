@@ -115,6 +115,28 @@ def differential(
     sys.exit(bool(disagreements or not compared))
 
 
+@main.command()
+@_libraries
+@_only
+@click.option("--calls", default=30, show_default=True, help="Calls to draw from each template.")
+@click.pass_obj
+def unchanged(real: Environments, libraries: tuple[str, ...], only: str, calls: int) -> None:
+    """Run the generated calls that the verifier proves to need no change on both real libraries."""
+    from codemods.libraries.registry import has_models
+    from evidence.templates import load_templates
+    from evidence.unchanged import check_unchanged, report
+
+    is_contradicted = False
+    for library in filter(has_models, libraries):
+        versions = list(VERSIONS[library])
+        for old, new in zip(versions[::2], versions[1::2], strict=True):
+            templates = [each for each in load_templates(library, old) if re.search(only, each.head)]
+            outcome = check_unchanged(templates, library, old, new, partial(_run, real, True, library), calls)
+            click.echo("\n".join(report(outcome, library, old, new)))
+            is_contradicted |= bool(outcome.contradictions)
+    sys.exit(is_contradicted)
+
+
 def _run(
     real: Environments, values: bool, library: str, version: str, trials: Sequence[Trial]
 ) -> list[Result]:

@@ -194,7 +194,7 @@ def prove_variants(file: RuleFile, rule: Rule) -> Iterator[Proved]:
                 yield Proved(rule, "with other literals", False, replace(program, text=text), result.text)
 
 
-def _is_claimed(old: Result) -> bool:
+def is_claimed(old: Result) -> bool:
     """A verdict covers the inputs on which the old code succeeds and no tensor is empty."""
     return not old.error and not any(0 in (leaf.shape or ()) for leaf in old.leaves)
 
@@ -210,7 +210,7 @@ def _exemption(trial: Trial, old: Result, new: Result) -> str | None:
         return "runs with an index out of range"
     # Paddle 1.8 gives None for an empty tensor.
     return (
-        "runs with an empty result" if str(old) == "None" and not new.error and not _is_claimed(new) else None
+        "runs with an empty result" if str(old) == "None" and not new.error and not is_claimed(new) else None
     )
 
 
@@ -225,7 +225,7 @@ def check_mutations(file: RuleFile, library: Library, rules: Sequence[Rule], run
     variants = [each for rule in rules for each in prove_variants(file, rule)]
     cases += [(each, each.program.trial()) for each in variants]
     before = run(library.name, library.old_version, [trial for _, trial in cases])
-    valid = [(each, trial, old) for (each, trial), old in zip(cases, before, strict=True) if _is_claimed(old)]
+    valid = [(each, trial, old) for (each, trial), old in zip(cases, before, strict=True) if is_claimed(old)]
     after = run(
         library.name, library.new_version, [replace(trial, code=each.migrated) for each, trial, _ in valid]
     )

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from codemods.libraries.library import Unmodelled as Unmodelled
 from codemods.libraries.models.common import converted
 from codemods.libraries.registry import Api
 from codemods.shapes import dimensions, handles
@@ -45,10 +46,6 @@ from codemods.shapes.values import (
 
 PRESUMED = "presumed"
 _INTEGER_OPERATORS = {f"__{name}__" for name in ("add", "sub", "mul", "floordiv", "mod", "neg")}
-
-
-class Unmodelled(Exception):
-    """The call is outside what its model describes."""
 
 
 def note_role(unknown: Unknown, role: str) -> None:

@@ -10,6 +10,10 @@ Model = Callable[..., Value]
 M = TypeVar("M", bound=Model)
 
 
+class Unmodelled(Exception):
+    """The call is outside what its model describes."""
+
+
 @dataclass(frozen=True, eq=False)
 class Library:
     """One library, over all its versions.

@@ -20,7 +20,8 @@ from codemods.verifying.witnesses import Search
 __all__ = ["MODULE", "verify_modules"]
 
 _STEPS_A_RUN = 6_000
-_STEPS_A_STAGE = 12_000
+_STEPS_A_STAGE = 20_000
+_STEPS_A_SEARCH = 12_000
 _STEPS_IF_OPAQUE = 3_000
 _STEPS_IF_OPAQUE_AND_CLOSED = 6_000  # without parameters, as in a test, there are fewer cases but longer runs
 _STEPS_A_GLANCE = 600  # with opaque calls, a longer search seldom finds more
@@ -89,7 +90,7 @@ class _Pair:
         if proof.holds and proof.first:
             return judging.equivalent(proof.first)
         if (first := proof.first) and first.may_show_a_difference:
-            self.budget = _STEPS_A_STAGE if first.is_transparent else _STEPS_A_GLANCE
+            self.budget = _STEPS_A_SEARCH if first.is_transparent else _STEPS_A_GLANCE
             known = first.context.rerun()
             known.roles = first.roles
             search = Search(self.old, self.new, known, self.versions.context, first.old.run.parameters)

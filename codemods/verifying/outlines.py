@@ -68,9 +68,10 @@ class _Reader:
                         (name,) if name in self.module.plain_functions else (name, MODULE)
                     )
             case ast.Attribute(value, name):
-                self._member(name)
                 if isinstance(value, ast.Name) and value.id in ("self", "cls"):
                     self.outline.uses.update((name, "__init__"))
+                else:
+                    self._member(name)
             case ast.Call(function, arguments, keywords) if name := self._qualified(function):
                 self._api(name, called=True)
                 named = tuple(keyword.arg or "" for keyword in keywords)

@@ -41,6 +41,8 @@ def test_is_proved(old, new):
     [
         (COND.format("x * y", "-x"), COND.format("-x", "x * y")),
         (COND.format("1.0", "2.0"), COND.format("1.0", "2.0")),
+        (COND.format("(y,)", "(-y,)"), COND.format("(y,)", "(-y,)")),
+        (COND.format("(y, 1)", "(-y, 2)"), COND.format("(y, 1)", "(-y, 2)")),
         (LOOP.format("tf.ceil(x)", "[0, x]"), LOOP.format("tf.math.floor(x)", "[0, x]")),
         (LOOP.format("", "[0]"), LOOP.format("", "[0]")),
         ("with tf.name_scope('a', values=[x]): return -x", "with tf.name_scope('a', values=[x]): return -x"),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import reduce
 
-from codemods.libraries.library import Library
+from codemods.libraries.library import Library, Model, Unmodelled
 from codemods.libraries.parameters import Key
 from codemods.shapes import handles
 from codemods.shapes.context import Choice, ShapeError, current, derive, narrow, truth
@@ -96,12 +96,8 @@ def as_data(x: Tensor) -> Tensor:
 
 def identical(first: Value, second: Value) -> bool | Choice[bool]:
     """Python's `is`. A witness's tensors are separate objects."""
-    if (
-        current().witnessing
-        and isinstance(first, Tensor)
-        and isinstance(second, Tensor)
-        and first.term is not second.term
-    ):
+    are_tensors = isinstance(first, Tensor) and isinstance(second, Tensor)
+    if current().witnessing and are_tensors and first.term is not second.term:
         return False
     return first is second or truth(gathered("is", term_of(first), term_of(second)))
 
@@ -109,6 +105,10 @@ def identical(first: Value, second: Value) -> bool | Choice[bool]:
 def layer(name: str, forward: Callable[..., Value], *configuration: Value, **attributes: Value) -> Layer:
     """A callable without weights. The name and the configuration must determine what `forward` does."""
     return Layer(term("layer", name, term_of(configuration)), forward, attributes)
+
+
+def not_callable() -> Value:
+    raise ShapeError("the limits of a dtype cannot be called")
 
 
 def new_weights(name: str, *configuration: Value) -> Term:
@@ -152,3 +152,16 @@ def register_basics(library: Library) -> None:
     library.model("Tensor.ndim", attribute=True)(rank)
     library.model("Tensor.dtype", attribute=True)(dtype)
     library.model("Tensor.__len__")(length)
+
+
+def register_alike(library: Library, *names: str) -> None:
+    """Say of each API only that it is the same in all versions. Its calls stay opaque."""
+
+    def opaque() -> Model:
+        def call(*arguments: Value, **options: Value) -> Value:
+            raise Unmodelled
+
+        return call
+
+    for spellings in names:
+        library.model(spellings)(opaque())

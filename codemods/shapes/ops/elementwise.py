@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 
@@ -22,11 +22,13 @@ from codemods.shapes.dtypes import (
 )
 from codemods.shapes.graph import build, copy, view
 from codemods.shapes.handles import ShapeHandle
-from codemods.shapes.ops.creation import constant
+from codemods.shapes.ops.creation import constant, progression
+from codemods.shapes.ops.signs import is_natural
 from codemods.shapes.terms import term
 from codemods.shapes.values import Scalar, Tensor, Value
 
 _COMMUTATIVE = frozenset({"Maximum", "Minimum", "Equal", "And", "Or", "Xor", "Hypot"})
+_WIDE = frozenset({"int32", "int64", "float32", "float64"})
 _UNTRACKED = ("StopGradient", "Const", "Range", "Linspace", "Eye", "Random")
 _MOST_OPERANDS = 12  # repeated squaring would otherwise double a product each time
 _FOLDED: dict[str, Callable[[float], float]] = {"Sqrt": math.sqrt, "Log": math.log, "Exp": math.exp}
@@ -54,6 +56,12 @@ def _is_mask(x: Tensor) -> bool:
     return x.made_by("Cast") and _within(x.inputs[0], BOOL)
 
 
+def _counts_alike(steps: Tensor, dtype: DType) -> bool:
+    """Whether a range is one of whole numbers, which both dtypes hold."""
+    is_wide = all(len(options(each)) == 1 and options(each) <= _WIDE for each in (steps.dtype, dtype))
+    return is_wide and all(type(number) is int for number in steps.attrs[:2])
+
+
 def cast(x: Tensor, dtype: DType) -> Tensor:
     unchanged = derive(operator.eq, x.dtype, dtype)
     if unchanged is True:
@@ -67,6 +75,8 @@ def cast(x: Tensor, dtype: DType) -> Tensor:
         current().doubt(x.term, undone)
     if x.made_by("Broadcast"):
         return build("Broadcast", [cast(x.inputs[0], dtype)], dtype, x.shape, *x.attrs)
+    if x.made_by("Range") and _counts_alike(x, dtype):
+        return progression(x.attrs[0], x.attrs[1], x.attrs[2], dtype)
     if x.made_by("StopGradient"):
         return stop_gradient(cast(x.inputs[0], dtype))
     if x.made_by("Triangle"):
@@ -82,7 +92,12 @@ def cast(x: Tensor, dtype: DType) -> Tensor:
 def unary(op: str, x: Tensor, *attrs: Value, dtype: DType | None = None) -> Tensor:
     """Any elementwise function of one tensor, by name: `unary("Tanh", x)`, `unary("LeakyRelu", x, 0.2)`."""
     number = _number(x)
-    if op in _FOLDED and number is not None and 0 < number < 700 and _within(x, INEXACT):
+    if (
+        op in _FOLDED
+        and number is not None
+        and 0 < number < (700 if op == "Exp" else math.inf)
+        and _within(x, INEXACT)
+    ):
         return constant(_FOLDED[op](number), x.dtype)
     return build(op, [x], x.dtype if dtype is None else dtype, x.shape, *attrs)
 
@@ -95,12 +110,23 @@ def same_dtype(*tensors: Tensor) -> DType:
     return dtype
 
 
+def _unspread(shape: ShapeHandle, *operands: Tensor) -> Sequence[Tensor]:
+    """The operands without their own broadcasts, where another one has the result's shape anyway."""
+    if all(x.op != "Broadcast" for x in operands):
+        return operands
+    key = handles.shape_key(shape)
+    if not any(x.op != "Broadcast" and handles.shape_key(x.shape) is key for x in operands):
+        return operands
+    return [x.inputs[0] if x.made_by("Broadcast") else x for x in operands]
+
+
 def binary(op: str, a: Tensor, b: Tensor, *attrs: Value, dtype: DType | None = None) -> Tensor:
     """Any elementwise function of two tensors, by name: `binary("Atan2", a, b)`."""
-    common = same_dtype(a, b)
+    common, shape = same_dtype(a, b), handles.broadcast(a.shape, b.shape)
+    a, b = _unspread(shape, a, b)
     if op in _COMMUTATIVE and b.term.serial < a.term.serial:
         a, b = b, a
-    return build(op, [a, b], common if dtype is None else dtype, handles.broadcast(a.shape, b.shape), *attrs)
+    return build(op, [a, b], common if dtype is None else dtype, shape, *attrs)
 
 
 def like(value: Scalar, x: Tensor) -> Tensor:
@@ -115,6 +141,7 @@ def _associative(
     shape = handles.broadcast(a.shape, b.shape)
     if _within(a, INTEGERS) and all(isinstance(x.value, int | DimensionHandle) for x in (a, b)):
         return constant(combine(a.value, b.value), dtype)
+    a, b = _unspread(shape, a, b)
     operands = [part for x in (a, b) for part in (x.inputs if x.made_by(op) else (x,))]
     if len(operands) > _MOST_OPERANDS:
         operands = [a, b]
@@ -173,7 +200,15 @@ def floor_divide(a: Tensor, b: Tensor) -> Tensor:
 
 def truncate_divide(a: Tensor, b: Tensor) -> Tensor:
     same_dtype(a, b)
-    return _rounded_quotient("Trunc", a, b)
+    return floor_divide(a, b) if is_natural(a) and is_natural(b) else _rounded_quotient("Trunc", a, b)
+
+
+def floor_mod(a: Tensor, b: Tensor) -> Tensor:
+    return binary("FloorMod", a, b)
+
+
+def truncate_mod(a: Tensor, b: Tensor) -> Tensor:
+    return binary("FloorMod" if is_natural(a) and is_natural(b) else "TruncMod", a, b)
 
 
 def _rounded_quotient(rounding: str, a: Tensor, b: Tensor) -> Tensor:
@@ -257,7 +292,7 @@ def where(condition: Tensor, a: Tensor, b: Tensor) -> Tensor:
     if condition.made_by("Not"):
         return where(condition.inputs[0], b, a)
     shape = handles.broadcast(a.shape, b.shape, condition.shape)
-    return build("Where", [a, b, condition], same_dtype(a, b), shape)
+    return build("Where", _unspread(shape, a, b, condition), same_dtype(a, b), shape)
 
 
 def may_be_tracked(x: Tensor, depth: int = 6) -> bool:
@@ -278,3 +313,8 @@ def is_tracked(x: Tensor) -> Choice[bool]:
 def stop_gradient(x: Tensor) -> Tensor:
     """The same values and memory, through which no gradient flows."""
     return view(unary("StopGradient", x), x) if may_be_tracked(x) else replace(x)
+
+
+def entries(x: Tensor) -> Tensor:
+    """The tensor, where only its values are read."""
+    return x.inputs[0] if x.made_by("StopGradient") else x

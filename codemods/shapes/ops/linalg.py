@@ -62,6 +62,16 @@ def inverse(a: Tensor) -> Tensor:
     return of_square("Inverse", a, 2)
 
 
+def _pseudo_inverted(shape: ShapeHandle, *_: Value) -> ShapeHandle:
+    batch, rows, columns = _matrices(shape)
+    return concatenate(batch, [columns, rows])
+
+
+def pseudo_inverse(a: Tensor, tolerance: Value) -> Tensor:
+    narrow(a.dtype, INEXACT)
+    return build("PseudoInverse", [a], a.dtype, _pseudo_inverted, tolerance)
+
+
 def determinant(a: Tensor) -> Tensor:
     return of_square("Det", a, 0)
 

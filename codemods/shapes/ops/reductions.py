@@ -91,3 +91,11 @@ def unique(x: Tensor, part: str = "Values", dtype: DType | None = None) -> Tenso
     handles.with_rank(x.shape, 1)
     shape = make_shape([dimensions.size(term("distinct", x.term))])
     return build(f"Unique{part}", [x], x.dtype if dtype is None else dtype, shape)
+
+
+def count_values(x: Tensor, least: Dim, dtype: DType) -> Tensor:
+    """How often each natural number occurs in a vector, for at least `least` numbers."""
+    handles.with_rank(x.shape, 1)
+    require(dimensions.at_least(least, 0), "minlength is negative")
+    length = dimensions.maximum(dimensions.size(term("largest", x.term)), least)
+    return build("BinCount", [x], dtype, make_shape([length]), least)

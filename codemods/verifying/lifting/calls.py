@@ -10,7 +10,18 @@ from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.shapes.context import START, ShapeError, Undetermined, current
 from codemods.shapes.terms import Term, term
-from codemods.shapes.values import Foreign, Layer, Named, Symbolic, Tensor, Unknown, Value, leaves, term_of
+from codemods.shapes.values import (
+    Foreign,
+    Layer,
+    Named,
+    Symbolic,
+    Tensor,
+    Unknown,
+    Value,
+    leaves,
+    new_memory,
+    term_of,
+)
 from codemods.verifying.lifting import control, instances, names, python_library
 from codemods.verifying.lifting.annotations import is_foreign
 from codemods.verifying.lifting.branches import never_reached
@@ -30,7 +41,7 @@ from codemods.verifying.lifting.machine import (
     Raised,
 )
 from codemods.verifying.lifting.module import statements
-from codemods.verifying.lifting.operators import forced, unmodelled_member, write_into
+from codemods.verifying.lifting.operators import forced, overwritten, unmodelled_member, write_into
 from codemods.verifying.versions import refuses
 
 SPREAD = "*"  # starts the keyword that carries arguments of unknown number
@@ -40,6 +51,17 @@ _MOST_STATEMENTS = 20  # a longer helper has a verdict of its own, on which its 
 
 
 def call(run: Machine, callee: Value, arguments: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
+    if not run.api.library.mutable:
+        return _call(run, callee, arguments, keywords)
+    before = new_memory().serial
+    result = _call(run, callee, arguments, keywords)
+    memory = result.storage if isinstance(result, Tensor) else None
+    is_new = memory is not None and memory.op == "memory" and memory.serial > before
+    run.newest = result if is_new and isinstance(callee, Named | Member) else None
+    return result
+
+
+def _call(run: Machine, callee: Value, arguments: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
     is_spread = any(key.startswith(SPREAD) for key in keywords)
     match callee:
         case Named() if callee.term.op != "global":
@@ -146,6 +168,8 @@ def _call_tensor_method(
             result = _call_model(run, model, operands, keywords)
             if member.name == "requires_grad_":
                 return _with_tracking(run, member.receiver, result)
+            if member.is_temporary and _is_in_place(run, member):
+                return overwritten(member.receiver, result)
             is_written = _is_in_place(run, member) and term_of(result) is not run.identify(member.receiver)
             return write_into(run, member.receiver, result) if is_written else result
     result = unmodelled_member(run, member.name, [*operands, dict(keywords)])

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from inspect import signature
 
 from codemods.shapes import handles
-from codemods.shapes.values import SCALARS, Tensor, Value
+from codemods.shapes.values import Tensor, Unknown, Value
 from codemods.verifying.lifting.branches import fork
-from codemods.verifying.lifting.machine import Box, Function, Machine
+from codemods.verifying.lifting.machine import Function, Machine
 from codemods.verifying.lifting.operators import condition, forced
 
 
@@ -27,9 +27,12 @@ def _arm(run: Machine, function: Value) -> Callable[[], Value]:
 
     def result() -> Value:
         value = run.call(function, (), {})
-        if isinstance(value, (Box, *SCALARS)):  # versions differ in whether they convert and unwrap these
-            return run.opaque("a branch that gives no tensor", run.api.tested, run.escape(value))
-        return forced(run, value)
+        parts = run.content(value)
+        parts = parts if isinstance(parts, list | tuple) and len(parts) > 1 else [value]
+        if all(isinstance(part, Tensor | Unknown) for part in parts):
+            return forced(run, value)
+        # Only some versions convert numbers, and unwrap a sequence of one.
+        return run.opaque("a branch that gives no tensor", run.api.tested, run.escape(value))
 
     return result
 

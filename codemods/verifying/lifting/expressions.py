@@ -11,7 +11,7 @@ from codemods.shapes.values import Many, Named, Unknown, Value
 from codemods.verifying.lifting import instances, loops, names, operators, sequences
 from codemods.verifying.lifting.branches import fork
 from codemods.verifying.lifting.calls import SPREAD, defaults_of
-from codemods.verifying.lifting.machine import Frame, Function, Machine
+from codemods.verifying.lifting.machine import Frame, Function, Machine, Member
 from codemods.verifying.lifting.module import FunctionNode
 from codemods.verifying.lifting.operators import condition, negated, operate
 from codemods.verifying.lifting.python_library import FUNCTIONS
@@ -167,6 +167,8 @@ def _call(run: Machine, node: ast.Call) -> Value:
         if isinstance(receiver, Unknown) and _only_tensors_take(node) and run.api.member(node.func.attr):
             note_role(receiver, "tensor")
         callee = names.attribute(run, receiver, node.func.attr, called=True)
+        if receiver is run.newest and isinstance(node.func.value, ast.Call) and isinstance(callee, Member):
+            callee = Member(receiver, callee.name, is_temporary=True)
     else:
         callee = instances.plain_class(run, node.func) or run.evaluate(node.func)
     arguments = _elements(run, node.args)

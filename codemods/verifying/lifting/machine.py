@@ -82,6 +82,7 @@ class Member:
 
     receiver: Value
     name: str
+    is_temporary: bool = False  # nothing else has the receiver's memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,6 +142,7 @@ class Machine(ABC):
         self.relied_on: set[str] = set()
         self.postponed: list[Term] = []
         self.escaped: list[Tensor] = []
+        self.newest: Tensor | None = None  # the last call's result, if a model gave it memory of its own
         self.arms: dict[tuple[int | None, bool], bool] = {}  # whether each branch was seen to succeed
 
     @abstractmethod

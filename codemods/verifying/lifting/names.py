@@ -59,6 +59,8 @@ def named(run: Machine, name: str) -> Value:
 @lru_cache(maxsize=8192)
 def _named(versions: Versions, api: Api, name: str) -> Value:
     spelling, name = name, api.spelled(name)
+    if name.startswith("numpy.math.") and api.has("numpy.math"):
+        spelling = name = name.removeprefix("numpy.")
     if name in CONSTANTS:
         return CONSTANTS[name]
     if api.owns(name):

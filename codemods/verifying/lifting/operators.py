@@ -10,9 +10,10 @@ from codemods.shapes import dimensions, handles
 from codemods.shapes.context import Choice, ShapeError, Undetermined, current, decided, derive, options, truth
 from codemods.shapes.dimensions import DimensionHandle
 from codemods.shapes.dtypes import category
-from codemods.shapes.graph import build
+from codemods.shapes.graph import build, copy
 from codemods.shapes.handles import ShapeHandle
-from codemods.shapes.terms import gathered, term
+from codemods.shapes.ops.elementwise import cast
+from codemods.shapes.terms import Term, gathered, term
 from codemods.shapes.values import SCALARS, DTypeName, Many, Named, Real, Symbolic, Tensor, Unknown, Value
 from codemods.verifying.lifting.machine import Box, Escaped, Machine
 
@@ -47,11 +48,15 @@ def undetermined(run: Machine, name: str, operands: Sequence[Value], open_point:
 
 
 def unmodelled_member(run: Machine, name: str, arguments: Sequence[Value]) -> Unknown:
-    """A tensor's method that has no model here. It may differ between the versions."""
+    """A tensor's method that has no model for this use. It may differ unless the versions share a model."""
     full = f"{run.api.library.tensor}.{name}"
     run.unmodelled.append(full)
     run.may_reject_inputs = True
-    identity = term("unmodelled", full, run.api.tested) if run.versions.old is not run.versions.new else full
+    identity: Term | str = full
+    if model := run.api.member(name):
+        identity = term("model", run.versions.new.core(model), name)
+    elif run.versions.old is not run.versions.new:
+        identity = term("unmodelled", full, run.api.tested)
     return run.opaque(f"`{full}`, which has no model for this use", identity, *map(run.escape, arguments))
 
 
@@ -254,3 +259,9 @@ def _written_into(target: Tensor, result: Tensor) -> Tensor:
     derive(_fits, target.dtype, result.dtype)
     stored = build("Assign", [result], target.dtype, handles.merge(target.shape, result.shape))
     return replace(stored, storage=target.storage, assumed=target.assumed)
+
+
+def overwritten(target: Tensor, result: Tensor) -> Tensor:
+    """Store a result in memory that nothing else has, which is no side effect."""
+    _written_into(target, result)
+    return copy(cast(result, target.dtype))

@@ -20,7 +20,7 @@ from codemods.verifying.lifting.loops import MOST_UNROLLED
 from codemods.verifying.lifting.machine import Box, Escaped, Machine
 from codemods.verifying.lifting.operators import apply_member, condition, is_tensor, operate
 
-_WHOLE = {"ceil", "floor", "trunc"}
+_WHOLE = {"ceil", "floor", "trunc", "factorial", "gcd"}
 _REAL = {"sqrt", "log", "log2", "log10", "exp", "pow", "sin", "cos", "tan", "tanh", "fabs"}
 
 

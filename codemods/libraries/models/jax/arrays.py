@@ -144,12 +144,15 @@ model("cumsum Tensor.cumsum")(_scan("Cumsum"))
 model("cumprod cumproduct Tensor.cumprod")(_scan("Cumprod"))
 
 
-@model("where")
+@FIRST.model("where")
+def where_1(condition: Tensor, x: Operand | None = None, y: Operand | None = None) -> Value:
+    return nonzero(FIRST, condition) if x is None and y is None else where(condition, x, y)
+
+
+@SECOND.model("where")
 def where(condition: Tensor, x: Operand | None = None, y: Operand | None = None) -> Value:
     if x is None and y is None:
-        if condition.rank == 0:
-            raise Unmodelled  # only the old version takes it
-        return nonzero(BOTH, condition)
+        return nonzero(SECOND, condition)
     require(x is not None and y is not None, "where takes both choices or neither")
     assert x is not None and y is not None
     result = elementwise.where(elementwise.cast(condition, "bool"), *BOTH.together(x, y))

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import partial
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
@@ -68,7 +68,6 @@ _concatenate = LIBRARY.models[NEW]["numpy.concatenate"]
 
 
 @FIRST.model("concatenate")
-@wraps(_concatenate)
 def concatenate_1(arrays: Rows, axis: Int | None = 0) -> Value:
     """Without an axis there may be 0-d parts, which count by their values."""
     is_by_value = axis is None and not isinstance(arrays, Many) and arrays

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 
 from codemods.libraries.arguments import Unmodelled, is_none
-from codemods.libraries.models.common import layer
+from codemods.libraries.models.common import layer, not_callable
 from codemods.libraries.models.numpy import LISTED, NEW, OLD, model, reader
 from codemods.libraries.models.numpy.dialects import FIRST, SECOND
 from codemods.libraries.models.numpy.promotion import by_dtype, checked
@@ -16,7 +16,6 @@ from codemods.libraries.parameters import Dtype, Flag, Int, Operand, Text
 from codemods.shapes import graph, handles
 from codemods.shapes.context import (
     Choice,
-    ShapeError,
     current,
     decided,
     derive,
@@ -174,11 +173,7 @@ def _limits(name: str, dtypes: frozenset[str], attributes: Callable[[DType], dic
     @model(f"numpy.{name}")
     def limits(dtype: Dtype) -> Layer:
         narrow(dtype, dtypes)
-        return layer(name, _not_callable, dtype, **attributes(dtype))
-
-
-def _not_callable() -> Value:
-    raise ShapeError("the limits of a dtype cannot be called")
+        return layer(name, not_callable, dtype, **attributes(dtype))
 
 
 def _float_limits(dtype: DType) -> dict[str, Value]:

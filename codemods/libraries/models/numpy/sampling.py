@@ -1,5 +1,7 @@
 """`numpy.random`'s functions, whose stream is frozen."""
 
+from codemods.libraries.models.common import register_alike
+from codemods.libraries.models.numpy import LIBRARY
 from codemods.libraries.models.numpy.dialects import BOTH
 from codemods.libraries.parameters import Int, Operand, Shape
 from codemods.shapes import dimensions, handles
@@ -63,3 +65,7 @@ def randint(low: Int, high: Int | None = None, size: Shape | None = None) -> Val
     first, stop = (0, low) if high is None else (low, high)
     require(dimensions.at_least(stop - 1, first), "the range is empty")
     return _drawn("Integer", size, "int64", first, stop)
+
+
+# The legacy generator's stream is frozen.
+register_alike(LIBRARY, *(f"numpy.random.{name}" for name in ("seed", "shuffle", "permutation", "choice")))

@@ -2,11 +2,13 @@
 
 import operator
 from collections.abc import Sequence
+from functools import wraps
 
 from codemods.libraries.library import Model
 from codemods.libraries.models.numpy.dialects import BOTH, FIRST, SECOND
 from codemods.libraries.models.numpy.shared import linear
 from codemods.libraries.models.numpy.shared.dialect import Dialect, cast_by, inexact_or_double
+from codemods.libraries.models.numpy.shared.structure import on_axis
 from codemods.libraries.parameters import Flag, Ignored, Int, Ints, Number, Operand, Text
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import Choice, Undetermined, current, derive, narrow, require, truth
@@ -15,6 +17,7 @@ from codemods.shapes.dtypes import (
     ALL,
     COMPLEX,
     INTEGERS,
+    NUMBERS,
     REALS,
     DType,
     real_part,
@@ -23,8 +26,8 @@ from codemods.shapes.dtypes import (
 )
 from codemods.shapes.graph import build, canonical_axes, plain
 from codemods.shapes.handles import SCALAR, ShapeHandle, make_shape
-from codemods.shapes.ops import indexing, reductions, reshaping, spectral
-from codemods.shapes.ops.elementwise import cast
+from codemods.shapes.ops import indexing, linalg, reductions, reshaping, spectral
+from codemods.shapes.ops.elementwise import absolute, cast, sqrt, unary
 from codemods.shapes.terms import gathered, term
 from codemods.shapes.values import Tensor, Value, term_of, unknown_dtype
 
@@ -263,6 +266,71 @@ def _averaged(a: ShapeHandle, weights: ShapeHandle, axes: Sequence[Dim] | None) 
 @BOTH.model("nanmean")
 def nanmean(a: Tensor, axis: Ints | None = None, *, keepdims: Flag = False) -> Tensor:
     return reductions.reduce("NanMean", cast_by(inexact_or_double, a), axis, keepdims)
+
+
+@BOTH.model("nanmedian")
+def nanmedian(a: Tensor, axis: Ints | None = None, *, keepdims: Flag = False) -> Tensor:
+    return reductions.reduce("NanMedian", cast_by(inexact_or_double, a), axis, keepdims)
+
+
+@BOTH.model("nanvar")
+def nanvar(a: Tensor, axis: Ints | None = None, *, ddof: Number = 0, keepdims: Flag = False) -> Tensor:
+    x = cast_by(inexact_or_double, a)
+    return reductions.reduce("NanVar", x, axis, keepdims, ddof, dtype=derive(real_part, x.dtype))
+
+
+@BOTH.model("nanstd")
+def nanstd(a: Tensor, axis: Ints | None = None, *, ddof: Number = 0, keepdims: Flag = False) -> Tensor:
+    return sqrt(nanvar(a, axis, ddof=ddof, keepdims=keepdims))
+
+
+def _position(op: str) -> Model:
+    def model(a: Tensor, axis: Int | None = None) -> Tensor:
+        return reductions.arg_extreme(op, *on_axis(BOTH, a, axis), False, "int64")
+
+    return model
+
+
+BOTH.model("nanargmax")(_position("NanArgMax"))
+BOTH.model("nanargmin")(_position("NanArgMin"))
+
+
+@BOTH.model("linalg.pinv")
+def pinv(a: Tensor, rcond: Number = 1e-15) -> Tensor:
+    return linalg.pseudo_inverse(*linear.matrices(BOTH, a), rcond)
+
+
+@BOTH.model("linalg.slogdet")
+def slogdet(a: Tensor) -> Value:
+    value = linalg.determinant(*linear.matrices(BOTH, a))
+    return unary("Sign", value), unary("Log", absolute(value))
+
+
+@SECOND.model("linalg.qr")
+def qr(a: Tensor, mode: Text = "reduced") -> Value:
+    factors = linalg.qr(*linear.matrices(BOTH, a), {"reduced": False, "r": False, "complete": True}[mode])
+    return factors[1] if mode == "r" else factors
+
+
+@FIRST.model("linalg.qr")
+@wraps(qr)
+def qr_1(a: Tensor, mode: Text = "reduced") -> Value:
+    handles.with_rank(a.shape, 2)
+    return qr(a, mode)
+
+
+def _crossed(a: ShapeHandle, b: ShapeHandle) -> ShapeHandle:
+    widths = [handles.dim_at(shape, -1) for shape in (a, b)]
+    require(all(width in (2, 3) for width in widths), "a vector must have two or three entries")
+    batch = handles.broadcast(*(handles.subshape(shape, 0, -1) for shape in (a, b)))
+    return handles.concatenate(batch, [3] if 3 in widths else [])
+
+
+@BOTH.model("cross")
+def cross(a: Tensor, b: Tensor) -> Tensor:
+    x, y = BOTH.together(a, b)
+    narrow(x.dtype, NUMBERS)
+    return plain(build("Cross", [x, y], x.dtype, _crossed))
 
 
 @BOTH.model("interp")

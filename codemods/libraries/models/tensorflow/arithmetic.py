@@ -158,7 +158,7 @@ def _squared_difference(a: Tensor, b: Tensor) -> Tensor:
     return e.multiply(difference, e.conjugate(difference))
 
 
-_floor_mod, _truncate_mod = partial(e.binary, "FloorMod"), partial(e.binary, "TruncMod")
+_floor_mod, _truncate_mod = e.floor_mod, e.truncate_mod
 
 # The functions' names, the operator, what they compute, and on which dtypes.
 _BINARY: list[tuple[str, str, Binary, frozenset[str]]] = [

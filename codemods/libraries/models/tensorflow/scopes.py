@@ -7,9 +7,9 @@ from codemods.shapes.terms import term
 from codemods.shapes.values import Unknown, Value, term_of
 
 
-@model("name_scope device")
+@model("name_scope")
 def inert_scope(*names: Ignored, **options: Ignored) -> Value:
-    """Op names and devices are outside the claim. The snapshots say which arguments a version takes."""
+    """Op names are outside the claim. The snapshots say which arguments a version takes."""
     return Unknown(INERT)
 
 

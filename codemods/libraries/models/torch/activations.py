@@ -1,19 +1,19 @@
 """Activations, dropout, normalisation and the other simple functions of `torch.nn.functional`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from codemods.libraries.library import Model
-from codemods.libraries.models.torch import model
-from codemods.libraries.models.torch.conventions import along, both, functional, stricter_before
+from codemods.libraries.library import Model, Unmodelled
+from codemods.libraries.models.torch import NEW, OLD, model
+from codemods.libraries.models.torch.conventions import along, as_float, both, functional, stricter_before
 from codemods.libraries.models.torch.products import matmul
 from codemods.libraries.models.torch.reductions import vector_norm
 from codemods.libraries.models.torch.structure import t
-from codemods.libraries.parameters import Dtype, Ignored, Int, Ints, Number, Text
+from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Ints, Number, Text
 from codemods.shapes import handles
 from codemods.shapes.context import current, decided, derive, narrow, require
 from codemods.shapes.dimensions import Dim, merge_dims, size
-from codemods.shapes.dtypes import FLOATS, REALS
+from codemods.shapes.dtypes import FLOATS, NUMBERS, REALS, UNSIGNED
 from codemods.shapes.graph import build, view
 from codemods.shapes.handles import dim_at
 from codemods.shapes.ops import elementwise as e
@@ -37,15 +37,25 @@ def relu(input: Tensor, inplace: Value = False) -> Tensor:
     return _unless_in_place(e.relu(input), input, inplace)
 
 
-@model(functional("hardtanh"))
-def hardtanh(input: Tensor, min_val: Number = -1.0, max_val: Number = 1.0, inplace: Value = False) -> Tensor:
-    narrow(input.dtype, REALS)
-    return _unless_in_place(e.clip(input, e.like(min_val, input), e.like(max_val, input)), input, inplace)
+def _hardtanh(version: str) -> Model:
+    def hardtanh(
+        input: Tensor, min_val: Number = -1.0, max_val: Number = 1.0, inplace: Value = False
+    ) -> Tensor:
+        """1.7 wraps a negative limit around for an unsigned dtype."""
+        refuses_unsigned = version == NEW and isinstance(min_val, int | float) and min_val < 0
+        narrow(input.dtype, REALS - UNSIGNED if refuses_unsigned else REALS)
+        return _unless_in_place(e.clip(input, e.like(min_val, input), e.like(max_val, input)), input, inplace)
+
+    return model(functional("hardtanh"), version, version)(hardtanh)
+
+
+HARDTANH = {version: _hardtanh(version) for version in (OLD, NEW)}
 
 
 @model(functional("relu6"))
 def relu6(input: Tensor, inplace: Value = False) -> Tensor:
-    return hardtanh(input, 0, 6, inplace)
+    result: Tensor = HARDTANH[NEW](input, 0, 6, inplace)
+    return result
 
 
 def _activation(op: str, x: Tensor, *attrs: Scalar) -> Tensor:
@@ -81,6 +91,20 @@ def silu(input: Tensor, inplace: Value = False) -> Tensor:
 @model(functional("logsigmoid"))
 def logsigmoid(input: Tensor) -> Tensor:
     return e.unary("Log", _activation("Sigmoid", input))
+
+
+@model(functional("softsign"))
+def softsign(input: Tensor) -> Tensor:
+    x = as_float(input)
+    narrow(input.dtype, NUMBERS)
+    return e.divide(x, e.add(e.cast(e.absolute(x), x.dtype), e.like(1, x)))
+
+
+@model(functional("threshold"))
+def threshold(input: Tensor, threshold: Number, value: Number, inplace: Value = False) -> Tensor:
+    narrow(input.dtype, REALS)
+    result = e.where(e.compare("<=", input, e.like(threshold, input)), e.like(value, input), input)
+    return _unless_in_place(result, input, inplace)
 
 
 def _plain(op: str) -> Model:
@@ -184,3 +208,29 @@ def normalize(input: Tensor, p: Number = 2, dim: Ints = (1,), eps: Number = 1e-1
     narrow(input.dtype, FLOATS)
     result = e.divide(input, e.maximum(vector_norm(input, p, dim, True), e.like(eps, input)))
     return replace(result, shape=input.shape)
+
+
+def _per_channel(op: str, x: Tensor, parts: Sequence[Tensor | None], *attrs: Value) -> Tensor:
+    narrow(x.dtype, FLOATS)
+    channels = handles.make_shape([dim_at(x.shape, 1)])
+    given = [part for part in parts if part is not None]
+    for part in given:
+        handles.merge(part.shape, channels)
+    return build(op, [x, *given], e.same_dtype(x, *given), x.shape, [part is None for part in parts], *attrs)
+
+
+@model(functional("batch_norm"))
+def batch_norm(
+    input: Tensor,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    training: Flag = False,
+    momentum: Ignored = 0.1,
+    eps: Number = 1e-5,
+) -> Tensor:
+    if training:  # it writes to the statistics
+        raise Unmodelled
+    require(running_mean is not None and running_var is not None, "the statistics are missing")
+    return _per_channel("BatchNorm", input, (running_mean, running_var, weight, bias), eps)

@@ -10,6 +10,7 @@ from codemods.libraries.models.torch.conventions import (
     as_float,
     both,
     of_dtypes,
+    or_itself,
     promoted,
     reader,
     result_type,
@@ -18,7 +19,6 @@ from codemods.libraries.models.torch.conventions import (
 )
 from codemods.libraries.parameters import Number, Operand, Text
 from codemods.shapes.context import ShapeError, among, current, derive, narrow, options, require
-from codemods.shapes.dimensions import DimensionHandle, at_least
 from codemods.shapes.dtypes import (
     BOOL,
     COMPLEX,
@@ -36,24 +36,6 @@ from codemods.shapes.values import Tensor, Value
 
 Binary = Callable[[Tensor, Tensor], Tensor]
 WHOLE = INTEGERS | BOOL
-_POSITIONS = frozenset(["ArgMax", "ArgMin", "ArgSort", "ArgTopK", "Nonzero", "RandomPermutation"])
-_KEEP_SIGN = frozenset(
-    [
-        "Cast",
-        "Reshape",
-        "Transpose",
-        "Slice",
-        "Index",
-        "ExpandDims",
-        "Squeeze",
-        "Broadcast",
-        "AsScalar",
-        "Add",
-        "Mul",
-        "FloorDiv",
-        "FloorMod",
-    ]
-)
 
 
 @model("Tensor.__add__")
@@ -99,29 +81,11 @@ def true_divide(input: Operand, other: Operand) -> Tensor:
     return e.divide(*promoted(input, other, inexact=True))
 
 
-def is_natural(x: Tensor, depth: int = 6) -> bool:
-    """Whether no entry is negative by construction, so that both roundings of a quotient agree."""
-    if options(x.dtype) <= {"bool", "uint8"} or x.op in _POSITIONS:
-        return True
-    if x.op in ("Softmax", "Sigmoid", "Exp"):
-        return x.made_by(x.op)
-    if x.op in ("Const", "Range"):
-        return all(isinstance(v, int | float | DimensionHandle) and _is_at_least_zero(v) for v in x.attrs[:2])
-    keeps_sign = x.op in _KEEP_SIGN and (x.op != "Cast" or options(x.dtype) <= FLOATS | {"int32", "int64"})
-    parts = x.inputs[:1] if x.op == "AsScalar" else x.inputs
-    return keeps_sign and depth > 0 and x.made_by(x.op) and all(is_natural(part, depth - 1) for part in parts)
-
-
-def _is_at_least_zero(value: float | DimensionHandle) -> bool:
-    return value >= 0 if isinstance(value, int | float) else at_least(value, 0) is True
-
-
 def _rounded(divide: Binary) -> Model:
     def quotient(input: Operand, other: Operand) -> Tensor:
         a, b = promoted(input, other)
         require(not options(a.dtype) <= COMPLEX, "a complex quotient cannot be rounded")
-        is_exact = is_natural(a) and is_natural(b)
-        return (e.floor_divide if is_exact else divide)(a, b)
+        return divide(a, b)
 
     return quotient
 
@@ -170,10 +134,11 @@ def _modulo(op: str, casts_numbers: bool) -> Model:
             )
         a, b = promoted(input, other)
         narrow(a.dtype, REALS)
+        compute = e.truncate_mod if op == "TruncMod" else e.floor_mod
         if casts_numbers and op == "TruncMod" and isinstance(input, Tensor):
             require(derive(can_hold, input.dtype, a.dtype), "the result does not fit the dividend")
-            return e.cast(e.binary(op, a, b), input.dtype)
-        return e.binary(op, a, b)
+            return e.cast(compute(a, b), input.dtype)
+        return compute(a, b)
 
     return remainder
 
@@ -259,6 +224,12 @@ _COMPUTATIONS: dict[str, Callable[[Tensor], Tensor]] = {
             "cosh",
             "erf",
             "erfc",
+            "erfinv",
+            "asinh",
+            "acosh",
+            "atanh",
+            "lgamma",
+            "digamma",
         ]
     },
     "tanh": _named("Tanh"),
@@ -308,7 +279,7 @@ for _name in ("nan", "inf", "finite"):
 
 @model(both("conj"))
 def conj(input: Tensor) -> Tensor:
-    return e.conjugate(input)
+    return or_itself(input, e.conjugate(input))
 
 
 def _part(op: str) -> Model:

@@ -8,15 +8,16 @@ from codemods.libraries.models.torch.arithmetic import WHOLE, can_hold
 from codemods.libraries.models.torch.conventions import (
     both,
     is_known_tensor,
+    of_dtypes,
     promoted,
     reader,
     result_type,
     stricter_before,
     unless_known,
 )
-from codemods.libraries.parameters import Number, Operand
+from codemods.libraries.parameters import Flag, Number, Operand
 from codemods.shapes import handles
-from codemods.shapes.context import derive, narrow, options, require, unify
+from codemods.shapes.context import current, derive, narrow, options, require, truth, unify
 from codemods.shapes.dtypes import (
     BOOL,
     COMPLEX,
@@ -24,6 +25,7 @@ from codemods.shapes.dtypes import (
     REALS,
 )
 from codemods.shapes.ops import elementwise as e
+from codemods.shapes.terms import gathered, term
 from codemods.shapes.values import Tensor, Value
 
 
@@ -116,6 +118,25 @@ def minimum(input: Tensor, other: Tensor) -> Tensor:
 @model(both("atan2"))
 def atan2(input: Tensor, other: Tensor) -> Tensor:
     return e.binary("Atan2", *promoted(input, other, inexact=True))
+
+
+@stricter_before(both("isclose"), of_dtypes(NUMBERS))
+def isclose(
+    input: Tensor, other: Tensor, rtol: Number = 1e-5, atol: Number = 1e-8, equal_nan: Flag = False
+) -> Tensor:
+    return e.binary("IsClose", input, other, rtol, atol, equal_nan, dtype="bool")
+
+
+@stricter_before(both("allclose"), of_dtypes(NUMBERS))
+def allclose(
+    input: Tensor, other: Tensor, rtol: Number = 1e-5, atol: Number = 1e-8, equal_nan: Flag = False
+) -> Value:
+    return truth(term("all", isclose(input, other, rtol, atol, equal_nan).term))
+
+
+@stricter_before(both("equal"), lambda input, other: e.same_dtype(input, other))
+def equal(input: Tensor, other: Tensor) -> Value:
+    return truth(term("equal tensors", gathered("both", input.term, other.term), current().epoch))
 
 
 def _clamped(x: Tensor, low: Value, high: Value, promotes: bool) -> Tensor:

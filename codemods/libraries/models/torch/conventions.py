@@ -3,6 +3,7 @@
 import inspect
 import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, wraps
 from itertools import product, starmap
 from typing import TypeVar
@@ -281,6 +282,17 @@ def floating(dtype: DType) -> DType:
 
 def as_float(x: Tensor) -> Tensor:
     return elementwise.cast(x, floating(x.dtype))
+
+
+def or_itself(x: Tensor, result: Tensor) -> Tensor:
+    """The result of a conversion, which is the tensor itself if there was nothing to convert."""
+    if result.storage is x.storage or options(x.dtype).isdisjoint(options(result.dtype)):
+        return result
+    return replace(result, storage=term("either memory", result.term, x.storage, result.storage))
+
+
+def converted(x: Tensor, dtype: DType) -> Tensor:
+    return or_itself(x, elementwise.cast(x, dtype))
 
 
 def promoted(a: Tensor | Scalar, b: Tensor | Scalar, inexact: bool = False) -> tuple[Tensor, Tensor]:

@@ -7,7 +7,7 @@ from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.libraries.models import common
 from codemods.libraries.models.torch import DEFAULTS, model
-from codemods.libraries.models.torch.conventions import both, is_tensor, reader, result_type, sizes
+from codemods.libraries.models.torch.conventions import both, converted, is_tensor, reader, result_type, sizes
 from codemods.libraries.parameters import Dtype, Ignored, Int, Number, Operand, Shape
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import (
@@ -16,7 +16,7 @@ from codemods.shapes.context import (
     current,
     derive,
     narrow,
-    options,
+    truth,
 )
 from codemods.shapes.dimensions import Dim, DimensionHandle
 from codemods.shapes.dtypes import ALL, COMPLEX, FLOATS, INEXACT
@@ -27,6 +27,7 @@ from codemods.shapes.terms import term
 from codemods.shapes.values import (
     SCALARS,
     DTypeName,
+    Layer,
     Named,
     Real,
     Tensor,
@@ -49,17 +50,12 @@ _CASTS = {
     "bool": "bool",
 }
 _TYPES = {f"torch.{name.title()}Tensor": dtype for name, dtype in _CASTS.items() if name != "bfloat16"}
-_WIDE = frozenset({"int32", "int64", "float32", "float64"})
 _DEVICE = "torch device"
 
 
 def _cast(dtype: str) -> Model:
     def method(input: Tensor) -> Tensor:
-        if input.made_by("Range") and dtype in _WIDE and options(input.dtype) <= _WIDE:
-            start, step, count = input.attrs
-            if isinstance(start, int) and isinstance(step, int):
-                return creation.progression(start, step, count, dtype)
-        return elementwise.cast(input, dtype)
+        return converted(input, dtype)
 
     return method
 
@@ -106,7 +102,7 @@ def to(
             dtype = reader().tensor(target).dtype if is_tensor(target) else reader().dtype(target)
     if len(targets) > 2:
         raise Unmodelled
-    return input if dtype is None else elementwise.cast(input, dtype)
+    return input if dtype is None else converted(input, dtype)
 
 
 @model("Tensor.type")
@@ -114,12 +110,12 @@ def type_(input: Tensor, dtype: Value) -> Tensor:
     if isinstance(dtype, Unknown):
         raise Undetermined
     name = dtype.name if isinstance(dtype, Named) else dtype if isinstance(dtype, str) else ""
-    return elementwise.cast(input, _TYPES.get(name.replace(".cuda", "")) or reader().dtype(dtype))
+    return converted(input, _TYPES.get(name.replace(".cuda", "")) or reader().dtype(dtype))
 
 
 @model("Tensor.type_as")
 def type_as(input: Tensor, other: Tensor) -> Tensor:
-    return elementwise.cast(input, other.dtype)
+    return converted(input, other.dtype)
 
 
 @model(both("detach"))
@@ -200,10 +196,24 @@ def common_dtype(tensor1: Operand, tensor2: Operand, /) -> Value:
     return DTypeName(dtype) if isinstance(dtype, str) else dtype
 
 
+@model("torch.is_tensor")
+def is_a_tensor(obj: Value) -> Value:
+    if isinstance(obj, Unknown):
+        return truth(term("is a tensor", obj.term))
+    return isinstance(obj, Tensor)
+
+
+@model("torch.finfo")
+def finfo(type: Dtype, /) -> Layer:
+    narrow(type, INEXACT)
+    limits = {name: Real(term("limit", name, term_of(type))) for name in ("eps", "tiny", "min", "max")}
+    return common.layer("finfo", common.not_callable, type, **limits)
+
+
 @model("Tensor.item")
 def item(input: Tensor) -> Value:
     dimensions.merge_dims(handles.num_elements(input.shape), 1)
-    key = term("item", input.term, current().epoch)
+    key = term("item", elementwise.entries(input).term, current().epoch)
     return Real(key) if derive(operator.contains, FLOATS, input.dtype) is True else Unknown(key)
 
 
@@ -223,7 +233,7 @@ def as_tensor(data: Value, dtype: Dtype | None = None, device: Ignored = None) -
         values = _nested(data)
         return common.converted(values, DEFAULTS) if dtype is None else creation.constant(values, dtype)
     x = reader().tensor(data)
-    return x if dtype is None else elementwise.cast(x, dtype)
+    return x if dtype is None else converted(x, dtype)
 
 
 @model("torch.tensor")

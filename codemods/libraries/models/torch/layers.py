@@ -61,6 +61,13 @@ def _identity(input: Tensor) -> Tensor:
     return input
 
 
+def _padding(mode: str) -> Model:
+    def pad(input: Tensor, padding: Ints) -> Tensor:
+        return images.pad(input, per_axis(padding, 4), mode)
+
+    return pad
+
+
 def _max_pool(count: int) -> Model:
     def pool(
         input: Tensor,
@@ -91,6 +98,11 @@ _WITHOUT_WEIGHTS: dict[str, Model] = {
     "Hardsigmoid": activations.PLAIN["hardsigmoid"],
     "Softplus": activations.softplus,
     "LogSigmoid": activations.logsigmoid,
+    "Softsign": activations.softsign,
+    "Threshold": activations.threshold,
+    "ZeroPad2d": _padding("constant"),
+    "ReflectionPad2d": _padding("reflect"),
+    "ReplicationPad2d": _padding("replicate"),
     "Sigmoid": FLOAT_FUNCTIONS["sigmoid"],
     "Tanh": FLOAT_FUNCTIONS["tanh"],
     "Softmax": _softmax("softmax"),
@@ -114,6 +126,8 @@ for _name, _function in _WITHOUT_WEIGHTS.items():
         model(f"torch.nn.{_name}")(_applying(_function))
 
 
+for _version, _function in activations.HARDTANH.items():
+    model("torch.nn.Hardtanh", _version, _version)(_applying(_function))
 _upsample = changed_where("torch.nn.Upsample", images.may_drop_fraction)(_applying(images.upsample))
 
 

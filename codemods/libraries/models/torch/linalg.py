@@ -5,7 +5,7 @@ from dataclasses import replace
 from codemods.libraries.arguments import is_none
 from codemods.libraries.library import Model
 from codemods.libraries.models.torch import NEW, OLD, model
-from codemods.libraries.models.torch.conventions import both, reader, refuse, unless_known
+from codemods.libraries.models.torch.conventions import both, reader, refuse
 from codemods.libraries.models.torch.reductions import accumulated, reduce
 from codemods.libraries.parameters import Flag, Int, Number, Text
 from codemods.shapes import dimensions, handles
@@ -281,11 +281,6 @@ def inverse(input: Tensor) -> Tensor:
     return linalg.inverse(input)
 
 
-def _pseudo_inverted(shape: ShapeHandle, *_: Value) -> ShapeHandle:
-    *batch, rows, columns = dims_of(with_rank_at_least(shape, 2))
-    return make_shape([*batch, columns, rows])
-
-
 @model(both("pinverse"))
 def pinverse(input: Tensor, rcond: Number = 1e-15) -> Tensor:
     return pinv(input, rcond)
@@ -294,8 +289,7 @@ def pinverse(input: Tensor, rcond: Number = 1e-15) -> Tensor:
 @model("torch.linalg.pinv")
 def pinv(A: Tensor, rcond: Number | None = None, *, rtol: Number | None = None) -> Tensor:
     """The default tolerance follows the dtype and the size."""
-    narrow(A.dtype, INEXACT)
-    return build("PseudoInverse", [A], A.dtype, _pseudo_inverted, rtol if rcond is None else rcond)
+    return linalg.pseudo_inverse(A, rtol if rcond is None else rcond)
 
 
 @model(both("det") + " torch.linalg.det")
@@ -316,12 +310,18 @@ def slogdet(input: Tensor) -> Fields:
     )
 
 
-@model(both("matrix_power") + " torch.linalg.matrix_power")
+@model(both("matrix_power") + " torch.linalg.matrix_power", since=NEW)
 def matrix_power(input: Tensor, n: Int) -> Tensor:
-    if isinstance(n, int):
-        unless_known(n, {1})
     merge_dims(dim_at(input.shape, -1), dim_at(input.shape, -2))
     return build("MatrixPower", [input], input.dtype, input.shape, n)
+
+
+@model(both("matrix_power"), until=OLD)
+def _former_matrix_power(input: Tensor, n: Int) -> Tensor:
+    """The first power of a matrix that is not square was a copy."""
+    if isinstance(n, int) and n == 1 and dim_at(input.shape, -1) != dim_at(input.shape, -2):
+        return copy(input)
+    return matrix_power(input, n)
 
 
 @model(both("trace"))

@@ -10,7 +10,6 @@ from codemods.libraries.library import Model
 from codemods.libraries.models import common
 from codemods.libraries.models.torch import NEW, OLD, model
 from codemods.libraries.models.torch.activations import SOFTMAXES
-from codemods.libraries.models.torch.arithmetic import is_natural
 from codemods.libraries.models.torch.conventions import functional, stricter_before
 from codemods.libraries.parameters import Flag, Int, Number, Text
 from codemods.shapes import handles
@@ -20,6 +19,7 @@ from codemods.shapes.graph import build
 from codemods.shapes.handles import SCALAR, ShapeHandle, dims_of, make_shape
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.ops import neural
+from codemods.shapes.ops.signs import is_natural
 from codemods.shapes.terms import term
 from codemods.shapes.values import Layer, Tensor, Value, term_of, unknown_tensor
 
@@ -135,6 +135,7 @@ def _nll(input: Tensor, target: Tensor, reduction: str, weight: Tensor | None, i
 def _cross_entropy(
     input: Tensor, target: Tensor, reduction: str, weight: Tensor | None, ignore_index: Value
 ) -> Tensor:
+    narrow(input.dtype, FLOATS)
     if among(target.dtype, FLOATS):
         raise Undetermined
     return _nll(

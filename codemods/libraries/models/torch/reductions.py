@@ -196,6 +196,11 @@ for _name in ("var", "std"):
     real_since(both(_name), _former_spread)(_spread(_name == "std"))
 
 
+@model(both("count_nonzero"))
+def count_nonzero(input: Tensor, dim: Ints | None = None) -> Tensor:
+    return reduce("Sum", e.cast(e.cast(input, "bool"), "int64"), dim, False)
+
+
 def _scan(op: str) -> Model:
     def function(input: Tensor, dim: Int, *, dtype: Dtype | None = None) -> Tensor:
         return along(accumulated(input, dtype), dim, lambda x: reductions.scan(op, x, dim))

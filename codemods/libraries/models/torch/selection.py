@@ -15,10 +15,11 @@ from codemods.libraries.parameters import Flag, Int, Number, Operand
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import narrow, require
 from codemods.shapes.dimensions import Dim, at_least, merge_dims
-from codemods.shapes.dtypes import FLOATS, INEXACT, REALS
+from codemods.shapes.dtypes import FLOATS, INEXACT, INTEGERS, REALS
 from codemods.shapes.graph import build, canonical_axis, view
 from codemods.shapes.handles import ShapeHandle, dim_at, dims_of, replace_dim, with_rank_at_least
 from codemods.shapes.ops import elementwise as e
+from codemods.shapes.ops import reductions
 from codemods.shapes.values import Fields, Tensor, Value
 
 
@@ -54,6 +55,21 @@ def _within_input(input: Tensor, dim: Dim, index: Tensor, src: Operand) -> None:
 
 stricter_before(both("scatter") + " Tensor.scatter_", _within_input)(_scatter("Scatter"))
 model(both("scatter_add") + " Tensor.scatter_add_")(_scatter("ScatterAdd"))
+
+
+@model(both("index_fill"))
+def index_fill(input: Tensor, dim: Int, index: Tensor, value: Number) -> Tensor:
+    unless_known(input.rank, {0})
+    narrow(index.dtype, {"int64"})
+    handles.with_rank_at_most(index.shape, 1)
+    operands = [input, index, e.like(value, input)]
+    return build("IndexFill", operands, input.dtype, input.shape, canonical_axis(input, dim))
+
+
+@model(both("bincount"))
+def bincount(input: Tensor, *, minlength: Int = 0) -> Tensor:
+    narrow(input.dtype, INTEGERS)
+    return reductions.count_values(input, minlength, "int64")
 
 
 def _selected(op: str, x: Tensor, dim: Dim, keepdim: bool, *attrs: Value) -> Fields:

@@ -180,6 +180,7 @@ def hermitian(input: Tensor) -> Tensor:
 
 @model("Tensor.permute torch.permute")
 def permute(input: Tensor, *dims: Value) -> Tensor:
+    require(bool(dims), "the order of the axes is missing")
     return reshaping.transpose(input, integers(dims))
 
 
@@ -207,6 +208,12 @@ def expand(input: Tensor, *size: Value) -> Tensor:
 @model("Tensor.expand_as")
 def expand_as(input: Tensor, other: Tensor) -> Tensor:
     return _expanded(input, other.shape)
+
+
+@model("torch.broadcast_tensors")
+def broadcast_tensors(first: Tensor, /, *others: Tensor) -> Value:
+    shape = handles.broadcast(first.shape, *(x.shape for x in others))
+    return tuple(view(creation.fill(shape, x), x) for x in (first, *others))
 
 
 @model("Tensor.repeat")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.calling import shared
 from codemods.libraries.models.numpy.shared.dialect import Dialect, cast_by
 from codemods.libraries.parameters import Flag, Ints, Text
 from codemods.shapes import handles
@@ -35,6 +36,7 @@ def tensordot(a: Tensor, b: Tensor, first: Sequence[Dim], second: Sequence[Dim])
     return build("TensorDot", [a, b], a.dtype, _contracted, left, right)
 
 
+@shared(keeps="dtype")
 def dot(a: Tensor, b: Tensor) -> Tensor:
     if a.rank == 0 or b.rank == 0:
         return elementwise.multiply(a, b)

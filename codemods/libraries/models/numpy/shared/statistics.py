@@ -7,7 +7,7 @@ from codemods.libraries.models.numpy.shared.dialect import Dialect, cast_by, non
 from codemods.libraries.models.numpy.shared.structure import is_one_axis, on_axis, ravel
 from codemods.libraries.parameters import Dtype, Flag, Int, Ints, Number, Text
 from codemods.shapes import dimensions, handles
-from codemods.shapes.context import derive, narrow, options, require
+from codemods.shapes.context import derive, narrow, options
 from codemods.shapes.dimensions import Dim, DimensionHandle, same
 from codemods.shapes.dtypes import BOOL, INTEGERS, real_part
 from codemods.shapes.graph import along, build, copy, plain
@@ -207,7 +207,4 @@ def register(dialect: Dialect) -> None:
     @model("bincount")
     def bincount(x: Tensor, *, minlength: Int = 0) -> Tensor:
         narrow(x.dtype, INTEGERS | BOOL)
-        handles.with_rank(x.shape, 1)
-        require(dimensions.at_least(minlength, 0), "minlength is negative")
-        length = dimensions.maximum(dimensions.size(term("largest", x.term)), minlength)
-        return build("BinCount", [x], dialect.index, handles.make_shape([length]), minlength)
+        return reductions.count_values(x, minlength, dialect.index)
