@@ -39,7 +39,6 @@ def unchecked_division(dividend: Dim, divisor: Dim) -> None:
 
 
 def is_known_below(value: Value, bound: float) -> bool:
-    presume(value)
     return any(isinstance(leaf, int | float) and leaf < bound for leaf in leaves(value))
 
 
