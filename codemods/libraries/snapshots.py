@@ -130,12 +130,12 @@ class Snapshot:
         key: int | str = record.get("is") or record.get("value") or target
         return key
 
-    def members(self, name: str) -> list[str]:
+    def members(self, name: str, private: bool = False) -> list[str]:
         """The public names directly inside a module or class, without their prefix."""
         record = self._described(name)
         owners = [record, *map(self._record, record.get("bases", ()))]
         names = {key for owner in owners for table in ("members", "modules") for key in owner.get(table, ())}
-        return sorted(key for key in names if not key.startswith("_"))
+        return sorted(key for key in names if private or not key.startswith("_"))
 
     def names(self) -> Iterator[str]:
         """The public names in modules, shortest first.
@@ -159,13 +159,13 @@ class Snapshot:
     @cache  # noqa: B019 (snapshots are few, and are kept for the whole run anyway)
     def attribute_names(self) -> frozenset[str]:
         """The last part of every name, methods included. This parses the whole snapshot."""
-        records = map(self._record, range(len(self._lines)))
+        records = (json.loads(line) for line in self._lines if b'"members"' in line)
         return frozenset(name for record in records for name in record.get("members", ()))
 
     @cache  # noqa: B019
     def parameter_names(self) -> frozenset[str]:
         """The name of every parameter of every function. This parses the whole snapshot."""
-        records = map(self._record, range(len(self._lines)))
+        records = map(json.loads, self._lines)
         overloads = (record.get("documented") or [record.get("signature", ())] for record in records)
         items = (item for spellings in overloads for spelling in spellings for item in spelling)
         return frozenset(item.partition("=")[0] for item in items if item[0] not in "*/")

@@ -116,22 +116,19 @@ class Screening:
                 if not (b"import" in line or b"\\\n" in before):
                     continue
                 self._bind(tail[2] or word, name if tail[2] else root)
-                is_suspect = self._is_suspect_import(name)
+                is_suspect = self._is_suspect_name(name)
             else:
                 names = [(f"{name}.{member}", alias) for member, alias in imported_names(tail[3])]
                 for full, alias in names:
                     self._bind(alias, full)
-                is_suspect = any(alias == b"*" or self._is_suspect_import(full) for full, alias in names)
+                is_suspect = any(alias == b"*" or self._is_suspect_name(full) for full, alias in names)
                 self.is_unplaced |= any(alias == b"*" for _, alias in names)
             if not is_string:
                 self.imported[start] = root
             if is_suspect:
                 yield start
 
-    def _is_suspect_import(self, name: str) -> bool:
-        return "._" in name.replace(".__version__", "") or self._is_suspect_string(name)
-
-    def _is_suspect_string(self, name: str) -> bool:
+    def _is_suspect_name(self, name: str) -> bool:
         profile = self.index.profile(name)
         return profile.always or profile.bare
 
@@ -145,7 +142,7 @@ class Screening:
             for alias in assigned_to(callee.removesuffix(function)):
                 self._bind(alias, name)
                 self.imported[start] = name.partition(".")[0]
-        return function.endswith(_PATCHERS) and self._is_suspect_string(name)
+        return function.endswith(_PATCHERS) and self._is_suspect_name(name)
 
     def _suspect_uses(self, alias: bytes, name: str) -> Iterator[int]:
         data, known = self.data, _known_shapes(self.index.profile, name)
@@ -199,7 +196,7 @@ class Screening:
         after = use.end(_CHAIN)
         if callee.endswith(_PATCHERS):
             string = re.compile(rb"""%s,%s[rRuU]?['"]+([\w.]+)""" % (GAP, GAP)).match(data, after)
-            return string is not None and self._is_suspect_string(f"{name}.{string[1].decode()}")
+            return string is not None and self._is_suspect_name(f"{name}.{string[1].decode()}")
         if callee.endswith(b"partial") or (is_first_of_several and self._renames_partial):
             shape = call_shape(data, start)
             return shape is None or profile.suspects(shape[0] - 1, shape[1])

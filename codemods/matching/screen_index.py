@@ -182,8 +182,8 @@ class _Profiles:
         while "." in name:
             name, _, last = name.rpartition(".")
             if (above := self._exactly(name)) is not None:
-                # A private or special attribute is a site only by a rule, which has its own line.
-                is_special = last.startswith("_") and not above.always
+                # A special attribute is a site only by a rule, which has its own line.
+                is_special = last.startswith("__") and last.endswith("__") and not above.always
                 return INERT if above.is_open or above.is_listed or is_special else SUSPECT
         return SUSPECT
 

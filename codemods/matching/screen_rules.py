@@ -93,6 +93,8 @@ class _Profiler:
         file, owners = self.file, list(self._owners())
         names = [*file.roots, *file.names, *file.aliases, *(f".{word}" for word in file.members)]
         ruled = {name: self.profile(name) for name in (*names, *_parents_of_rules(file))}
+        # Outside the libraries, as in `tensorflow` on the way to Keras, only rules make sites.
+        owners += ((name, set()) for name in ruled if not (name[0] == "." or self._home(name)))
         profiles = {name: self.profile(name) for name, _ in owners} | ruled
         for owner, members in owners:
             entry = self.catalog.entry(owner)
@@ -104,14 +106,16 @@ class _Profiler:
         return profiles
 
     def _owners(self) -> Iterator[tuple[str, set[str]]]:
-        """Modules and classes, each with every public name that any version has in it."""
+        """Modules and classes, each with every name that any version has in it."""
         for stage in self.catalog.stages:
             if not (stage.target and stage.library):
                 continue
             library = stage.library.name
             versions = [load_snapshot(library, version) for version in snapshot_versions(library)]
             for name in _worth_listing(stage.target):
-                members = {member for snapshot in versions if snapshot for member in snapshot.members(name)}
+                members = {
+                    member for snapshot in versions if snapshot for member in snapshot.members(name, True)
+                }
                 yield name, members
                 for alias, real in self.file.aliases.items():
                     if is_under(name, real):
@@ -159,11 +163,14 @@ class _Profiler:
             triggers.append(tuple(tuple(map(_after_receiver, clause)) for clause in trigger))
         return Profile(bare=is_bare, triggers=tuple(dict.fromkeys(triggers)))
 
+    def _home(self, name: str) -> Stage | None:
+        return self.catalog.home(self.catalog.unaliased(name))
+
     def _is_open(self, name: str) -> bool:
         real = self.catalog.unaliased(name)
         if not _parents_of_rules(self.file).isdisjoint((name, real)):
             return False
-        stage = self.catalog.home(real)
+        stage = self._home(name)
         if not (stage and stage.target):
             return True
         return stage.target.has(f"{real}.{_UNHEARD_OF}") is None and not stage.target.members(real)

@@ -63,6 +63,7 @@ SITES = [
     "(np  # why\n  .product)",
     "(np).product",
     "np.linalg.linalg",
+    "from numpy import _add_newdoc_ufunc",
     "f'{np.product(x)} and words'",
     "f'''\n{np.product(x)} and words'''",
     "def f(a: 'np.float_'): pass",
@@ -120,6 +121,7 @@ CLEAN = [
     "from jax import numpy as jnp\njnp.product",
     "np.array(x, dtype=np.float32), np.sort(x, 0), np.sort(x, axis=0), np.roll(x, 1)",
     "np.ptp(x)",
+    "from numpy._typing import ArrayLike",
     "parts = (a, b)\nnp.stack(parts, 1), np.stack([a for a in x]), np.stack(f(x))",
     "names = ['numpy.product']",
     "a = f(a); b = a; a = b\nc = list(i for i in b)\nnp.stack(a), np.stack(c)",
@@ -227,7 +229,9 @@ def test_a_built_index_suspects_whatever_the_rules_do(rules, built):
     live, generator = screen_rules.live_index(rules), random.Random(0)
     snapshots = [load_snapshot("numpy", version) for version in snapshot_versions("numpy")]
     names = [name for snapshot in snapshots for name in generator.sample(list(snapshot.names()), 400)]
-    names += [f"{name}.{member}" for name in names for each in snapshots for member in each.members(name)]
+    names += [
+        f"{name}.{member}" for name in names for each in snapshots for member in each.members(name, True)
+    ]
     names += [f"{name}.unheard_of" for name in names[:100]]
     suspect = [name for name in names if (each := live.profile(name)).always or each.bare or each.triggers]
     assert len(suspect) > 100

@@ -9,7 +9,7 @@ _SPLAT = re.compile(r"\*\*(?!_?kw|\*)[\w{]")
 _CALL_HEAD = re.compile(r"(\w+)\((?:[^()]|\([^()]*\))*,\s*\Z|(\w+)\(\s*\Z")
 _COMPUTED_LOOKUP = re.compile(r"getattr\((?!self\b)[\w.]+, *[^\s'\"]|globals\(\)\[[^'\"]|__dict__\[[^'\"]")
 _AFFIXES = re.compile(r"""['"](\w*)(?:\{[^{}\n]*\}|%s)(\w*)['"]|['"](\w+)['"] *\+|\+ *['"](\w+)['"]""")
-_INDEXED = re.compile(r"\b([A-Z]\w*)(?:\[|\.__members__)")
+_INDEXED = re.compile(r"([A-Z](?<!\w[A-Z])\w*+)(?:\[|\.__members__)")
 _COMPUTED_IMPORT = re.compile(r"(?:import_module|__import__)\((?!\s*['\"][\w.]+['\"]\s*[,)])")
 
 
@@ -31,7 +31,7 @@ class Outline:
         if "getattr(" in text or "globals()" in text:
             pairs = ((head or left, tail or right) for head, tail, left, right in _AFFIXES.findall(text))
             self.affixes.update(filter(any, pairs))
-        self.indexed.update(_INDEXED.findall(text) if "[" in text or "__members__" in text else ())
+        self.indexed.update(_INDEXED.findall(text))
         for name, package in imports_in(text):
             self.imports.setdefault(name, set()).add(package)
         self.callables.update(map("".join, _DEFINITION.findall(text)))
