@@ -87,10 +87,14 @@ class Planner:
     def cases(self) -> list[Case]:
         """The examples, then what they give for the replacements and names that they leave out.
 
-        Unless `thorough`, the search stops at one case for each of those.
+        Unless `thorough`, the search stops at one case for each part.
         """
-        written = list(self._written())
+        written = list(self._inline())
         done = {part for case in written for part in case.parts}
+        for extra in self._extras:
+            if (self._thorough or self._may_add(extra, done)) and (case := self._further(extra)):
+                written.append(case)
+                done |= case.parts
         searches = [
             self._alone(*slot, written) for slot in slots_of(self._rule) if part_of(slot[1]) not in done
         ]
@@ -99,7 +103,7 @@ class Planner:
                 searches.append(self._borrowed(name, is_method(old) or self._rule.attribute, written))
         return written + [case for each in searches for case in islice(each, None if self._thorough else 1)]
 
-    def _written(self) -> Iterator[Case]:
+    def _inline(self) -> Iterator[Case]:
         for example in self._rule.examples:
             result, fault = migrate_example(self._file, self._rule, example)
             self.passed += not fault
@@ -107,19 +111,23 @@ class Planner:
                 self.faults.append((example, fault))
             elif example.after and result:
                 yield self._case(example, result)
-        for extra in self._extras:
-            result = self._migrate(
-                self._unrivalled if extra.unsafe else self._file, extra.example, extra.unsafe
-            )
-            start = example_program(self._file, self._rule, extra.example).start
-            findings = result.findings if result else ()
-            uses = [each for each in findings if each.start >= start and _overlap(each.api, extra.name)]
-            if result and any(each.edits and each.rule == self._id for each in uses):
-                self.passed += 1
-                yield replace(self._case(extra.example, result), names=(extra.name,), extra=extra)
-            elif not (extra.unsafe or any(each.edits for each in uses)):
-                said = "; ".join(each.judgement.reason if each.judgement else each.message for each in uses)
-                self.faults.append((extra.example, f"is not rewritten ({said or 'no finding'})"))
+
+    def _may_add(self, extra: Extra, done: set[Part]) -> bool:
+        missing = set(parts_of(self._rule)) - done
+        return any(kind != "name" or is_under(extra.name, text) for kind, text in missing)
+
+    def _further(self, extra: Extra) -> Case | None:
+        result = self._migrate(self._unrivalled if extra.unsafe else self._file, extra.example, extra.unsafe)
+        start = example_program(self._file, self._rule, extra.example).start
+        findings = result.findings if result else ()
+        uses = [each for each in findings if each.start >= start and _overlap(each.api, extra.name)]
+        if result and any(each.edits and each.rule == self._id for each in uses):
+            self.passed += 1
+            return replace(self._case(extra.example, result), names=(extra.name,), extra=extra)
+        if not (extra.unsafe or any(each.edits for each in uses)):
+            said = "; ".join(each.judgement.reason if each.judgement else each.message for each in uses)
+            self.faults.append((extra.example, f"is not rewritten ({said or 'no finding'})"))
+        return None
 
     @cached_property
     def _unrivalled(self) -> RuleFile:

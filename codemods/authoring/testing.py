@@ -18,8 +18,8 @@ from codemods.syntax.nodes import is_under
 
 # What a count says of a run that shows less than a comparison of both sides does.
 _NEW_SIDE = " on the new side only"
-_NO_VALUES = " with no values to compare"
 _HELD = " only as a held suggestion"
+_NO_VALUES = "with no values to compare"
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +115,7 @@ class _Queue:
 def _run_cases(
     file: RuleFile, cases: Sequence[Case], extras: Extras, interpreters: Interpreters, tally: Tally
 ) -> list[tuple[Case, str]]:
-    """The cases that pass, each with a remark if its old side did not run."""
+    """The cases that pass and give something to compare, each with a remark if it shows less than most."""
     queue, tickets = _Queue(), []
     for case in cases:
         library = getattr(library_of(file, case.rule), "name", None)
@@ -137,7 +137,8 @@ def _run_cases(
         if outcome.cause and not (case.is_borrowed and outcome.is_unfit):
             tally.failures.append(Failure(case.rule.id, case.example.before, outcome.cause))
         elif not outcome.cause:
-            passed.append((case, outcome.remark or _HELD * case.is_held))
+            if outcome.label != _NO_VALUES:
+                passed.append((case, outcome.remark or _HELD * case.is_held))
             tally.counts[f"rewrites {outcome.label}"] += (case.program.text, new) not in counted
             counted.add((case.program.text, new))
     return passed
@@ -159,7 +160,7 @@ def _judge(olds: Sequence[Result], stand_in: Result | None, new: Result, is_excu
         if ran[0].is_random:
             return _Outcome(cause, "with equal shapes and random values")
         if all(leaf.kind in ("object", "None") for leaf in ran[0].leaves):
-            return _Outcome(cause, _NO_VALUES.strip(), _NO_VALUES)
+            return _Outcome(cause, _NO_VALUES)
         return _Outcome(cause, "with equal values")
     if not is_excused:
         return _Outcome(f"the old code raises {olds[-1].error}", is_unfit=True)

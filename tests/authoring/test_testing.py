@@ -59,6 +59,11 @@ def test_a_move_needs_an_identity_or_a_run(check):
     ]
 
 
+def test_a_run_that_gives_nothing_to_compare_is_no_evidence(check):
+    tally = check("[moves]\n'shop.fee' = 'shop.total'", "example = { names = 'shop.fee', code = '$name' }")
+    assert subjects(tally.gaps) == ["shop.fee"]
+
+
 def test_a_module_is_checked_name_by_name(check):
     move = "[moves]\n'shop.early' = 'shop.tools'\n"
     assert subjects(check(move).gaps) == ["shop.early.pack"]
