@@ -94,6 +94,18 @@ def as_data(x: Tensor) -> Tensor:
     return elementwise.stop_gradient(x)
 
 
+def distinct_axes(x: Tensor, axes: Sequence[Dim] | None) -> Sequence[Dim] | None:
+    """Without the constant axes that name an earlier one again."""
+    if not isinstance(axes, tuple):
+        return axes
+
+    def coincide(a: Dim, b: Dim) -> bool:
+        are_known = isinstance(a, int) and isinstance(b, int)
+        return are_known and (a == b or ((a < 0) != (b < 0) and x.rank == max(a - b, b - a)))
+
+    return tuple(axis for i, axis in enumerate(axes) if not any(coincide(axis, other) for other in axes[:i]))
+
+
 def identical(first: Value, second: Value) -> bool | Choice[bool]:
     """Python's `is`. A witness's tensors are separate objects."""
     are_tensors = isinstance(first, Tensor) and isinstance(second, Tensor)

@@ -6,7 +6,8 @@ from functools import partial
 from codemods.libraries.arguments import Unmodelled, is_none
 from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
-from codemods.libraries.models.paddle.checks import Bool, Setting, is_known_below
+from codemods.libraries.models.flags import Bool
+from codemods.libraries.models.paddle.checks import Setting, is_known_below
 from codemods.libraries.models.paddle.support import (
     floating,
     functional,

@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 
 from codemods.libraries.arguments import Unmodelled, presume
 from codemods.shapes import dimensions, handles
-from codemods.shapes.context import Choice, ShapeError, derive, options, require
+from codemods.shapes.context import Choice, derive, options, require
 from codemods.shapes.dimensions import Dim
 from codemods.shapes.handles import ShapeHandle
 from codemods.shapes.values import Scalar, Symbolic, Tensor, Unknown, Value, leaves
@@ -52,17 +52,6 @@ def fits_into(small: Tensor, large: Tensor) -> bool:
     return small.rank <= large.rank and all(dimensions.same(a, b) or a == 1 or a == b for a, b in pairs)
 
 
-def _is_bool(value: Value) -> None:
-    presume(value)
-    is_known_bool = isinstance(value, bool | Choice) and all(type(each) is bool for each in options(value))
-    if not (is_known_bool or value is None or isinstance(value, Unknown)):
-        raise ShapeError("a flag must be a bool")
-
-
-def _is_not_none(value: Value) -> None:
-    require(value is not None, "a flag must be a bool")
-
-
 def _is_no_single_size(value: Value) -> None:
     """In dynamic mode, 3.3 takes a vector of one integer for a scalar, and fails to convert it."""
     if isinstance(value, Unknown):
@@ -77,8 +66,6 @@ def _is_no_single_size(value: Value) -> None:
         require(derive(operator.not_, is_single), "sizes cannot be given as a tensor of one element")
 
 
-Bool: TypeAlias = Annotated[bool, "flag", _is_bool]  # or None
-OnlyBool: TypeAlias = Annotated[bool, "flag", _is_bool, _is_not_none]
 Sizes: TypeAlias = Annotated[ShapeHandle, "shape", _is_no_single_size]
 Bounds: TypeAlias = Annotated[Sequence[Dim], "integers", _is_no_single_size]
 # Arguments for which an unusual value is treated apart, if it is known.

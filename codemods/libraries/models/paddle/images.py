@@ -6,7 +6,8 @@ from math import floor
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
-from codemods.libraries.models.paddle.checks import Bool, OnlyBool, is_known_below, unchecked
+from codemods.libraries.models.flags import Bool, OnlyBool
+from codemods.libraries.models.paddle.checks import is_known_below, unchecked
 from codemods.libraries.models.paddle.reductions import reduce
 from codemods.libraries.models.paddle.support import floating, functional, layers
 from codemods.libraries.parameters import Flag, Ignored, Int, Number, Text

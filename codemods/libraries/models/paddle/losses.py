@@ -2,9 +2,10 @@
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.calling import shared
+from codemods.libraries.models.flags import Bool
 from codemods.libraries.models.paddle.activations import affine, log_softmax, softmax
 from codemods.libraries.models.paddle.arithmetic import broadcast
-from codemods.libraries.models.paddle.checks import Bool, unchecked, unchecked_rank
+from codemods.libraries.models.paddle.checks import unchecked, unchecked_rank
 from codemods.libraries.models.paddle.reductions import reduce
 from codemods.libraries.models.paddle.support import boxed, floating, functional, layers, ranked, top
 from codemods.libraries.parameters import Flag, Ignored, Int, Number, Text

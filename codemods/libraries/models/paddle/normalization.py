@@ -5,9 +5,9 @@ from typing import Any
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.libraries.models.common import layer
+from codemods.libraries.models.flags import Bool
 from codemods.libraries.models.paddle.activations import NEW_ACTS, activated
 from codemods.libraries.models.paddle.checks import (
-    Bool,
     is_known_below,
     unchecked,
     unchecked_division,

@@ -1,8 +1,8 @@
 """Matrix and vector products."""
 
 from codemods.libraries.calling import shared
+from codemods.libraries.models.flags import Bool
 from codemods.libraries.models.paddle.activations import affine
-from codemods.libraries.models.paddle.checks import Bool
 from codemods.libraries.models.paddle.support import (
     boxed,
     floating,

@@ -1,15 +1,15 @@
 """Reductions, scans, sorting and selection."""
 
 from collections.abc import Callable, Sequence
-from itertools import combinations
 
 from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
+from codemods.libraries.models.common import distinct_axes
+from codemods.libraries.models.flags import Bool
 from codemods.libraries.models.paddle.arithmetic import broadcast
 from codemods.libraries.models.paddle.checks import (
     Axes,
     Axis,
-    Bool,
     fits_into,
     is_known_below,
     unchecked,
@@ -63,9 +63,8 @@ def _boolean(x: Tensor) -> Tensor:
 def _old_reduce(op: str, x: Tensor, axes: Sequence[Dim] | None, keepdims: bool) -> Tensor:
     """It is not checked that a negative axis is in range, or that no axis is repeated."""
     unchecked_axes(ranked(x), () if axes is None else axes)
-    numbers = [axis for axis in axes if isinstance(axis, int)] if isinstance(axes, tuple) else []
-    for low, high in combinations(sorted(numbers), 2):
-        unchecked(low != high and not (low < 0 <= high and x.rank == high - low))
+    if isinstance(axes, tuple):
+        unchecked(len(distinct_axes(x, axes) or ()) == len(axes))
     return reduce(op, x, axes, keepdims)
 
 

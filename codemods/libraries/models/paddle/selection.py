@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.calling import shared
+from codemods.libraries.models.flags import Bool
 from codemods.libraries.models.paddle.checks import (
     Axes,
-    Bool,
     Bounds,
     Sizes,
     unchecked,

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
 from codemods.libraries.models.common import layer, new_weights, weight
+from codemods.libraries.models.flags import Bool
 from codemods.libraries.models.paddle.activations import activated
-from codemods.libraries.models.paddle.checks import Bool
 from codemods.libraries.models.paddle.creation import without_last_axis
 from codemods.libraries.models.paddle.products import folded
 from codemods.libraries.models.paddle.support import (

@@ -1,10 +1,11 @@
-"""Reductions, norms, scans and sorting."""
+"""Reductions, norms, scans and sorting. Before version 2, an axis to reduce may be named twice."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
+from codemods.libraries.models.common import distinct_axes
 from codemods.libraries.models.tensorflow import V0, V1, V2, V15, in_math, model
 from codemods.libraries.models.tensorflow.operands import (
     GivenTensor,
@@ -48,7 +49,7 @@ def _register(name: str, function: Reduction, dtypes: frozenset[str], renamed: b
         reduction_indices: Ints | None = None,
         keep_dims: Flag = False,
     ) -> Tensor:
-        return late(input_tensor, either(axis, reduction_indices), keepdims or keep_dims)
+        return early(input_tensor, axis, keepdims or keep_dims, None, reduction_indices)
 
     def early(
         input_tensor: Tensor,
@@ -57,10 +58,15 @@ def _register(name: str, function: Reduction, dtypes: frozenset[str], renamed: b
         name: Ignored = None,
         reduction_indices: Ints | None = None,
     ) -> Tensor:
-        return late(input_tensor, either(axis, reduction_indices), keep_dims)
+        return late(input_tensor, distinct_axes(input_tensor, either(axis, reduction_indices)), keep_dims)
+
+    def short(
+        input_tensor: Tensor, axis: Ints | None = None, keepdims: Flag = False, name: Ignored = None
+    ) -> Tensor:
+        return early(input_tensor, axis, keepdims)
 
     model(in_math(name), until=V1)(early)
-    model(in_math(name), since=V15, until=V15)(middle if renamed else late)
+    model(in_math(name), since=V15, until=V15)(middle if renamed else short)
     model(in_math(name), since=V2)(late)
 
 
@@ -106,9 +112,8 @@ def count_nonzero_1(
     keep_dims: Flag = False,
     input: GivenTensor = None,
 ) -> Tensor:
-    return count_nonzero(
-        needed(input_tensor, input), either(axis, reduction_indices), keepdims or keep_dims, dtype
-    )
+    x = needed(input_tensor, input)
+    return count_nonzero(x, distinct_axes(x, either(axis, reduction_indices)), keepdims or keep_dims, dtype)
 
 
 def _register_extreme(word: str) -> None:
@@ -283,7 +288,7 @@ def moments_1(
     keep_dims: Flag = False,
     keepdims: Flag = False,
 ) -> Value:
-    return moments(x, axes, shift, keep_dims or keepdims)
+    return moments(x, distinct_axes(x, axes), shift, keep_dims or keepdims)
 
 
 def _unit(x: Tensor, axes: Axes, epsilon: Operand) -> Tensor:
@@ -292,7 +297,7 @@ def _unit(x: Tensor, axes: Axes, epsilon: Operand) -> Tensor:
     return e.divide(x, e.sqrt(e.maximum(squares, tensor(epsilon, x.dtype))))
 
 
-@model("nn.l2_normalize math.l2_normalize linalg.l2_normalize", since=V15)
+@model("nn.l2_normalize math.l2_normalize linalg.l2_normalize", since=V2)
 def l2_normalize(
     x: Tensor,
     axis: Ints | None = None,
@@ -303,9 +308,20 @@ def l2_normalize(
     return _unit(x, either(axis, dim), epsilon)
 
 
+@model("nn.l2_normalize math.l2_normalize linalg.l2_normalize", since=V15, until=V15)
+def l2_normalize_1(
+    x: Tensor,
+    axis: Ints | None = None,
+    epsilon: Operand = 1e-12,
+    name: Ignored = None,
+    dim: Ints | None = None,
+) -> Tensor:
+    return l2_normalize_0(x, either(axis, dim), epsilon)
+
+
 @model("nn.l2_normalize", until=V1)
 def l2_normalize_0(x: Tensor, dim: Ints | None, epsilon: Operand = 1e-12, name: Ignored = None) -> Tensor:
-    return _unit(x, dim, epsilon)
+    return _unit(x, distinct_axes(x, dim), epsilon)
 
 
 @model("nn.l2_loss")
