@@ -73,6 +73,7 @@ _OPERATORS: dict[type[ast.AST], type[ast.operator]] = {
 }
 _AXES = frozenset({"axis", "dim", "concat_dim", "split_dim", "dimension"})
 _BAD_INDEX = re.compile(r"The index is out of bounds|The element of Index must be less than")
+_UNDECLARED_SHAPE = re.compile(r"when calling Functional\.call\(\).*Invalid input shape for input")
 
 Runner = Callable[[str, str, Sequence[Trial]], list[Result]]
 
@@ -208,6 +209,8 @@ def _exemption(trial: Trial, old: Result, new: Result) -> str | None:
     )
     if new.error and has_indices and _BAD_INDEX.search(new.error):
         return "runs with an index out of range"
+    if new.error and _UNDECLARED_SHAPE.search(new.error):
+        return "runs whose input contradicts its keras.Input"
     # Paddle 1.8 gives None for an empty tensor.
     return (
         "runs with an empty result" if str(old) == "None" and not new.error and not is_claimed(new) else None

@@ -67,6 +67,8 @@ def _convolution(count: int) -> Model:
         data_format: Text | None = None,
         dilation_rate: Ints = (1,),
     ) -> Tensor:
+        if x.rank > count + 2:
+            raise Unmodelled  # further axes in front are part of the batch
         handles.with_rank(x.shape, count + 2)
         if count == 1 and padding == "causal":
             width = dilation_rate[0] * (handles.dim_at(kernel.shape, 0) - 1)

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.library import Model
+from codemods.libraries.models.flags import Bool
 from codemods.libraries.models.keras import EPSILON, FLOATX, backend, ops, tf
 from codemods.libraries.models.keras.promotion import counting, floating
 from codemods.libraries.parameters import Dtype, Flag, Int, Ints, Number
@@ -38,13 +40,18 @@ def _numeric(x: Tensor) -> Tensor:
     return e.cast(x, derive(_numeric_dtype, x.dtype))
 
 
-def _reduction(function: Reduction, prepare: Callable[[Tensor], Tensor] = lambda x: x) -> Model:
-    def call(x: Tensor, axis: Ints | None = None, keepdims: Flag = False) -> Tensor:
+def _reduction(
+    function: Reduction, prepare: Callable[[Tensor], Tensor] = lambda x: x, flag: Any = Bool
+) -> Model:
+    def call(x: Tensor, axis: Ints | None = None, keepdims: flag = False) -> Tensor:
         if isinstance(axis, tuple) and any(isinstance(place, bool) for place in axis):
             raise Unmodelled
         return function(prepare(x), axis, keepdims)
 
     return call
+
+
+_old_reduction = partial(_reduction, flag=Flag)
 
 
 def _of_tensorflow(name: str) -> Reduction:
@@ -66,14 +73,15 @@ def _extreme(name: str, of_flags: str) -> Reduction:
 
 
 for _name in ("sum", "prod", "max", "min"):
-    backend(_name)(_reduction(_of_tensorflow(_name)))
+    backend(_name)(_old_reduction(_of_tensorflow(_name)))
 for _name in ("any", "all"):
-    backend(_name)(ops(_name)(_reduction(_of_tensorflow(_name), partial(e.cast, dtype="bool"))))
+    backend(_name)(_old_reduction(_of_tensorflow(_name), partial(e.cast, dtype="bool")))
+    ops(_name)(_reduction(_of_tensorflow(_name), partial(e.cast, dtype="bool")))
 for _name, _function in {"var": _variance, "std": _deviation}.items():
-    backend(_name)(_reduction(_function, _numeric))
+    backend(_name)(_old_reduction(_function, _numeric))
 for _name in ("sum", "prod"):
     ops(_name)(_reduction(_of_tensorflow(_name), _widened))
-mean_2 = backend("mean")(_reduction(_of_tensorflow("mean"), _numeric))
+mean_2 = backend("mean")(_old_reduction(_of_tensorflow("mean"), _numeric))
 mean = ops("mean")(_reduction(_of_tensorflow("mean"), floating))
 ops("logsumexp")(_reduction(_of_tensorflow("logsumexp"), floating))
 largest = ops("max amax")(_reduction(_extreme("max", "any")))

@@ -67,6 +67,8 @@ def transpose_2(x: Tensor) -> Tensor:
 
 @backend("permute_dimensions")
 def permute_dimensions(x: Tensor, pattern: Ints | None) -> Tensor:
+    if isinstance(pattern, tuple) and any(isinstance(axis, int) and axis < 0 for axis in pattern):
+        raise Unmodelled  # it is misread, and the entries come out in another order
     return reshaping.transpose(x, pattern)
 
 
