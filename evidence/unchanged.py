@@ -14,7 +14,9 @@ from evidence.mutations import is_claimed
 from evidence.templates import Template
 
 # Their values are not specified: fresh memory, random numbers, the order of ties, the signs of factors.
-_UNSPECIFIED = re.compile(r"empty|Tensor\(|\.new\(|rand|[Dd]ropout|sort|median|topk|kthvalue|svd|eig|qr")
+_UNSPECIFIED = re.compile(
+    r"empty|Tensor\(|\.new\(|rand|multinomial|[Dd]ropout|sort|median|topk|kthvalue|svd|eig|qr"
+)
 
 Runner = Callable[[str, Sequence[Trial]], list[Result]]  # takes the version
 

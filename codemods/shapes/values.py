@@ -158,6 +158,7 @@ Scalar: TypeAlias = bool | int | float | complex | DimensionHandle | Real
 SCALARS = (bool, int, float, complex, DimensionHandle, Real)
 TYPED = (Tensor, Choice, *SCALARS)  # results whose shape can be compared
 
+_AS_FLOAT = "as float"
 _KINDS = frozenset({"tensor", "list"})
 _WITH_TERM = (Tensor, Symbolic, Named, Layer)
 _PLAIN = frozenset({int, bool, str, type(None)})
@@ -215,6 +216,16 @@ def term_of(value: Value) -> Term:
         case float():  # the claim ignores rounding: 1 - 0.8 is 0.2
             return term("literal", repr(float(f"{value:.12g}") + 0.0))
     return term("literal", repr(value))
+
+
+def as_float(dim: DimensionHandle) -> Real:
+    return Real(term(_AS_FLOAT, dimensions.key(dim)))
+
+
+def number_term(value: Value) -> Term:
+    """The term of a number where it does not matter whether it is an int or a float."""
+    key = term_of(value)
+    return term_of(key.args[0]) if key.op == _AS_FLOAT else key
 
 
 def describe(value: Value) -> str:

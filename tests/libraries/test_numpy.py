@@ -18,6 +18,7 @@ SOLVE = "np.linalg.solve(x, y[..., None])[..., 0]"
         ("x.ptp(0)", "x.max(0) - x.min(0)", "equivalent"),
         ("np.msort(x)", "np.sort(x)", "same-shapes"),
         ("np.floor(x)", None, "different"),
+        ("np.product(x[(m := x > 0)]), y[m].sum()", "x[(m := x > 0)].prod(), y[m].sum()", "equivalent"),
         ("np.concatenate([x.ravel().astype('f4'), np.float64(1)], axis=None)", None, "different"),
         ("np.nanstd(np.rot90(x)), np.linalg.pinv(y)", None, "equivalent"),
         ("x.astype(float) * np.math.sqrt(2)", "x.astype(float) * math.sqrt(2)", "equivalent"),

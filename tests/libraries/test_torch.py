@@ -7,7 +7,7 @@ import pytest
 from codemods.libraries.snapshots import load_snapshot
 from codemods.verifying.functions import verify_modules
 
-HEAD = "import torch\nimport torch.nn as nn\nimport torch.nn.functional as F\n"
+HEAD = "import math\nimport torch\nimport torch.nn as nn\nimport torch.nn.functional as F\n"
 HEAD += "from torch.autograd import Variable\n"
 
 
@@ -45,6 +45,11 @@ GRAM = "g = x.double().mm(x.double().t()) + torch.eye(x.size(0)); "
         ("Variable(x, requires_grad=True)", "x.detach().requires_grad_()"),
         ("Variable(torch.ones(3), requires_grad=True)", "torch.ones(3, requires_grad=True)"),
         ("x.data", "x.detach()"),
+        ("x = x.float(); x.exp().add(x).mul(-1)", "x = x.float(); -x - x.exp()"),
+        ("torch.solve(x.mm(x), y)[0]", "y.inverse() @ x.mm(x)"),
+        ("x.float() / math.sqrt(x.size(0))", "x.float() / torch.tensor(float(x.size(0))).sqrt()"),
+        ("x[x > 0].sigmoid()", "torch.sigmoid(x[x.gt(0)])"),
+        (GRAM + "torch.symeig(g[None])[0]", GRAM + "torch.linalg.eigvalsh(g[None])"),
         ("x.new(2, 3).zero_()", "x.new_zeros(2, 3)"),
         ("x.float().exp().mul_(2).add_(1)", "x.float().exp() * 2 + 1"),
         ("x.float().sum().data.item()", "x.float().sum().item()"),
@@ -97,6 +102,7 @@ def test_right_migrations_are_proved(old, new):
         ("F.pairwise_distance(x, y)", None),
         ("x // 2", "torch.div(x, 2, rounding_mode='trunc')"),
         ("x.var(0)", None),
+        ("Variable(x, requires_grad=1)", "x.detach().requires_grad_(1)"),
         ("x.sum() + torch.zeros(3)", "x.sum() + 0.0"),
         ("torch.std(x, 1)", None),
         ("x.norm(1)", None),
@@ -114,6 +120,9 @@ def test_visible_faults_are_refuted(old, new):
         ("torch.svd(x)[2]", "torch.linalg.svd(x, full_matrices=False)[2].mH"),
         ("x.long() // 2", None),
         ("x.detach()", "x"),
+        ("w = torch.ones(3); g(w); w.detach()", "w = torch.ones(3); g(w); w"),
+        ("float(x.size(0))", "x.size(0)"),
+        (GRAM + "torch.symeig(g.view(-1, 2, 2))[0]", GRAM + "torch.linalg.eigvalsh(g.view(-1, 2, 2))"),
         ("x.float().add_(1); x", "x"),
         ("z = x.exp(); z.t().add_(1); z", "x.exp()"),
         ("z = x.exp(); z.add_(1); z", "x.exp()"),

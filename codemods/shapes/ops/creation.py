@@ -10,14 +10,14 @@ from codemods.shapes.dtypes import INTEGERS, DType, value_range
 from codemods.shapes.graph import build
 from codemods.shapes.handles import SCALAR, ShapeHandle, make_shape
 from codemods.shapes.terms import term
-from codemods.shapes.values import Scalar, Tensor, Value, new_memory, term_of
+from codemods.shapes.values import Scalar, Tensor, Value, new_memory, number_term, term_of
 
 
 def constant(value: Value, dtype: DType) -> Tensor:
     """A scalar, or nested lists of scalars, converted to the dtype."""
     value = _converted(value, dtype)
     shape = _literal_shape(value)
-    key = term("Const", term_of(value), term_of(dtype))
+    key = term("Const", number_term(value), term_of(dtype))
     current().doubt(key, dtype)
     return Tensor(key, shape, dtype, "Const", (), (value,), value, new_memory(), False, START, current().line)
 

@@ -12,6 +12,7 @@ from codemods.shapes.dimensions import DimensionHandle
 from codemods.shapes.dtypes import (
     BOOL,
     COMPLEX,
+    FLOATS,
     INEXACT,
     INTEGERS,
     NUMBERS,
@@ -25,7 +26,7 @@ from codemods.shapes.handles import ShapeHandle
 from codemods.shapes.ops.creation import constant, progression
 from codemods.shapes.ops.signs import is_natural
 from codemods.shapes.terms import term
-from codemods.shapes.values import Scalar, Tensor, Value
+from codemods.shapes.values import Real, Scalar, Tensor, Value, number_term
 
 _COMMUTATIVE = frozenset({"Maximum", "Minimum", "Equal", "And", "Or", "Xor", "Hypot"})
 _WIDE = frozenset({"int32", "int64", "float32", "float64"})
@@ -99,6 +100,8 @@ def unary(op: str, x: Tensor, *attrs: Value, dtype: DType | None = None) -> Tens
         and _within(x, INEXACT)
     ):
         return constant(_FOLDED[op](number), x.dtype)
+    if op in _FOLDED and isinstance(x.value, DimensionHandle | Real) and _within(x, FLOATS):
+        return constant(Real(term(op.lower(), number_term(x.value))), x.dtype)  # as `math` gives it
     return build(op, [x], x.dtype if dtype is None else dtype, x.shape, *attrs)
 
 
@@ -160,6 +163,10 @@ def add(a: Tensor, b: Tensor) -> Tensor:
 
 
 def multiply(a: Tensor, b: Tensor) -> Tensor:
+    for factor, total in ((a, b), (b, a)):
+        if total.made_by("Add") and _number(factor) == -1:
+            same_dtype(a, b)
+            return negative(total)
     return _associative("Mul", operator.mul, 1, a, b)
 
 
@@ -181,6 +188,8 @@ def reciprocal(x: Tensor) -> Tensor:
     narrow(x.dtype, INEXACT)
     if number := _number(x):
         return like(1 / number, x)
+    if x.made_by("Broadcast"):
+        return build("Broadcast", [reciprocal(x.inputs[0])], x.dtype, x.shape, *x.attrs)
     if x.made_by("Reciprocal"):
         return copy(x.inputs[0])
     return reduce(multiply, map(reciprocal, x.inputs)) if x.made_by("Mul") else unary("Reciprocal", x)
@@ -312,7 +321,9 @@ def is_tracked(x: Tensor) -> Choice[bool]:
 
 def stop_gradient(x: Tensor) -> Tensor:
     """The same values and memory, through which no gradient flows."""
-    return view(unary("StopGradient", x), x) if may_be_tracked(x) else replace(x)
+    may_have_been_marked = x.op not in ("Const", "Input") and x.epoch is not current().epoch
+    is_idle = options(x.dtype).isdisjoint(INEXACT) or not (may_have_been_marked or may_be_tracked(x))
+    return replace(x) if is_idle else view(unary("StopGradient", x), x)
 
 
 def entries(x: Tensor) -> Tensor:

@@ -31,12 +31,19 @@ def adjoint(a: Tensor) -> Tensor:
     return conjugate(matrix_transpose(a))
 
 
+def _keeps_matrices(a: Tensor) -> bool:
+    after, before = (handles.known_dims(x.shape) or () for x in (a, a.inputs[0]))
+    return min(len(after), len(before)) >= 2 and all(map(same, after[-2:], before[-2:]))
+
+
 def is_hermitian(a: Tensor) -> bool:
     """Whether the matrices equal their adjoints by construction, so that either triangle gives them."""
     if a.made_by("Eye"):
         return same(a.attrs[0], a.attrs[1]) and same(a.attrs[2], 0)
     if a.made_by("Cast") and is_hermitian(a.inputs[0]):
         return True
+    if (a.made_by("Reshape") or a.made_by("Broadcast")) and _keeps_matrices(a):
+        return is_hermitian(a.inputs[0])
     if not options(a.dtype) <= REALS | BOOL:
         return False
     if a.made_by("MatMul") or (a.made_by("Add") and len(a.inputs) == 2):

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from string import ascii_letters
 
 from codemods.shapes import handles
-from codemods.shapes.context import require
+from codemods.shapes.context import options, require
 from codemods.shapes.dimensions import Dim, merge_dims
 from codemods.shapes.graph import build
 from codemods.shapes.handles import SCALAR, ShapeHandle, dims_of, make_shape, subshape
 from codemods.shapes.ops.elementwise import multiply, same_dtype
+from codemods.shapes.ops.linalg import solve
 from codemods.shapes.ops.reshaping import ravel, reshape, transpose
 from codemods.shapes.values import Tensor, Value
 
@@ -24,6 +25,8 @@ def _multiplied(a: ShapeHandle, b: ShapeHandle) -> ShapeHandle:
 
 def matmul(a: Tensor, b: Tensor) -> Tensor:
     """As NumPy's: batch axes broadcast, and a vector is a row on the left and a column on the right."""
+    if a.made_by("Inverse") and min(options(b.rank)) >= 2:
+        return solve(a.inputs[0], b)
     return build("MatMul", [a, b], same_dtype(a, b), _multiplied)
 
 

@@ -14,7 +14,18 @@ from codemods.shapes.graph import build, copy
 from codemods.shapes.handles import ShapeHandle
 from codemods.shapes.ops.elementwise import cast
 from codemods.shapes.terms import Term, gathered, term
-from codemods.shapes.values import SCALARS, DTypeName, Many, Named, Real, Symbolic, Tensor, Unknown, Value
+from codemods.shapes.values import (
+    SCALARS,
+    DTypeName,
+    Many,
+    Named,
+    Real,
+    Symbolic,
+    Tensor,
+    Unknown,
+    Value,
+    number_term,
+)
 from codemods.verifying.lifting.machine import Box, Escaped, Machine
 
 COMPARISONS = {"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"}
@@ -167,7 +178,7 @@ def _on_numbers(name: str, values: list[Value]) -> Value:
             answer = dimensions.at_least(*((a, b) if name in ("__ge__", "__lt__") else (b, a)))
         return answer if name in ("__eq__", "__ge__", "__le__") else negated(answer)
     if name == "__pow__" and isinstance(values[1], float) and values[1] == 0.5:
-        return Real(term("sqrt", plain_term(values[0])))
+        return Real(term("sqrt", number_term(values[0])))
     key = term(name, *map(plain_term, values))
     if name in COMPARISONS:
         return truth(key)

@@ -7,13 +7,24 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 
-from codemods.libraries.arguments import Unmodelled, is_list, plain_term
+from codemods.libraries.arguments import Unmodelled, is_list
 from codemods.shapes import dimensions, handles
 from codemods.shapes.context import Choice, Undetermined, current, truth
 from codemods.shapes.dimensions import DimensionHandle
 from codemods.shapes.handles import ShapeHandle
 from codemods.shapes.terms import term
-from codemods.shapes.values import TYPED, Many, Named, Real, Tensor, Unknown, Value, term_of
+from codemods.shapes.values import (
+    TYPED,
+    Many,
+    Named,
+    Real,
+    Tensor,
+    Unknown,
+    Value,
+    as_float,
+    number_term,
+    term_of,
+)
 from codemods.verifying.lifting import sequences
 from codemods.verifying.lifting.branches import fork
 from codemods.verifying.lifting.loops import MOST_UNROLLED
@@ -137,6 +148,8 @@ def _float(run: Machine, value: Value) -> Value:
         value = value.value
     if isinstance(value, int | float) or (isinstance(value, str) and value.lstrip("+-") in ("inf", "nan")):
         return float(value)
+    if isinstance(value, DimensionHandle):
+        return as_float(value)
     _check_conversion(run, "__float__", value)
     return value if isinstance(value, Real) else Real(term("float", run.identify(value), current().epoch))
 
@@ -174,7 +187,7 @@ def _math(name: str) -> Callable[..., Value]:
         numbers = [run.caller.reader.number(run.frozen(value)) for value in values]
         if all(isinstance(number, int | float) for number in numbers):
             return getattr(math, name)(*numbers)
-        key = term(name, *map(plain_term, numbers))
+        key = term(name, *map(number_term, numbers))
         return dimensions.integer(key) if name in _WHOLE else Real(key)
 
     return compute

@@ -11,7 +11,14 @@ from codemods.shapes.ops import joining
 from codemods.shapes.terms import term
 from codemods.shapes.values import Many, Named, Tensor, Unknown, Value
 from codemods.verifying.lifting.machine import Machine
-from codemods.verifying.lifting.operators import apply_member, is_tensor, postponed, undetermined
+from codemods.verifying.lifting.operators import (
+    COMPARISONS,
+    apply_member,
+    forced,
+    is_tensor,
+    postponed,
+    undetermined,
+)
 
 _KEY_MAKERS = frozenset({"numpy.s_", "jax.numpy.s_", "jax.ops.index"})
 
@@ -70,6 +77,10 @@ def subscript(run: Machine, container: Value, key: Value) -> Value:
         return key
     parts = key if isinstance(key, tuple) else (key,)
     if isinstance(content, Unknown):
+        if run.visits is None and _is_mask_of(key, content):
+            note_role(key, "tensor")
+        if run.visits is None and isinstance(key, Unknown) and key.operation and is_tensor(key):
+            parts = (key := forced(run, key),)
         only_tensors_take = [part is None or part is Ellipsis or isinstance(part, Tensor) for part in parts]
         if (
             is_tensor(content)
@@ -92,6 +103,18 @@ def subscript(run: Machine, container: Value, key: Value) -> Value:
         result = undetermined(run, "item", [container, key], open_point)
         is_sequence = isinstance(key, slice) and isinstance(content, list | tuple | Many | ShapeHandle)
         return run.box(Many(result.term)) if is_sequence else result
+
+
+def _is_mask_of(key: Value, container: Unknown) -> bool:
+    """Whether the key compares the container's entries, as in `x[(x > 0) & (x < 1)]`."""
+    if not isinstance(key, Unknown) or key.operation is None:
+        return False
+    name, operands = key.operation
+    if name in COMPARISONS:
+        return any(operand is container for operand in operands)
+    return name in ("__and__", "__or__", "__invert__") and any(
+        _is_mask_of(part, container) for part in operands
+    )
 
 
 def _of_python_value(run: Machine, content: Value, key: Value) -> Value:

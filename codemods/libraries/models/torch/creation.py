@@ -16,6 +16,7 @@ from codemods.shapes.context import (
     current,
     derive,
     narrow,
+    require,
     truth,
 )
 from codemods.shapes.dimensions import Dim, DimensionHandle
@@ -135,8 +136,9 @@ def cuda(input: Tensor, device: Ignored = None, non_blocking: Ignored = False) -
 
 @model("Tensor.requires_grad_")
 def requires_grad_(input: Tensor, requires_grad: Value = True) -> Tensor:
+    require(type(requires_grad) not in (int, float, str, type(None)), "`requires_grad` must be a bool")
     if requires_grad is False:
-        return detach(input) if elementwise.may_be_tracked(input) else input
+        return detach(input)
     if requires_grad is True:
         narrow(input.dtype, INEXACT, "only floating-point tensors can require gradients")
     return view(elementwise.unary("Tracked", input, requires_grad), input)
@@ -144,7 +146,8 @@ def requires_grad_(input: Tensor, requires_grad: Value = True) -> Tensor:
 
 @model("torch.autograd.Variable")
 def variable(data: Tensor, requires_grad: Value = False, volatile: Ignored = False) -> Tensor:
-    return requires_grad_(common.as_data(data), requires_grad)
+    is_number = isinstance(requires_grad, int | float)
+    return requires_grad_(common.as_data(data), bool(requires_grad) if is_number else requires_grad)
 
 
 @model("torch.nn.Parameter")

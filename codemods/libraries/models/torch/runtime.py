@@ -5,7 +5,8 @@ from codemods.libraries.models.torch import LIBRARY
 
 _BY_MODULE = {
     "torch": "manual_seed get_rng_state set_rng_state save",
-    "torch.cuda": "is_available device_count current_device set_device empty_cache manual_seed manual_seed_all",
+    "torch.cuda": "is_available device_count current_device set_device "
+    "empty_cache manual_seed manual_seed_all",
     "torch.jit": "is_scripting",
     "torch.autograd": "grad backward",
     "torch.nn": "ModuleList ModuleDict",

@@ -5,7 +5,6 @@ import operator
 from collections.abc import Callable
 from functools import partial
 
-from codemods.libraries.arguments import plain_term
 from codemods.libraries.library import Model
 from codemods.libraries.models.numpy.shared.arithmetic import number
 from codemods.libraries.models.numpy.shared.dialect import Dialect, as_asked, cast_by
@@ -17,7 +16,7 @@ from codemods.shapes.graph import copy
 from codemods.shapes.ops import creation, elementwise, reductions
 from codemods.shapes.ops.elementwise import cast, like, unary
 from codemods.shapes.terms import term
-from codemods.shapes.values import Real, Tensor
+from codemods.shapes.values import Real, Tensor, number_term
 
 Unary = Callable[[Tensor], Tensor]
 
@@ -55,7 +54,7 @@ def _like_math(name: str, op: str) -> Unary:
 
     def apply(x: Tensor) -> Tensor:
         if name in _IN_MATH and isinstance(x.value, DimensionHandle | Real):
-            return creation.constant(Real(term(name, plain_term(x.value))), x.dtype)
+            return creation.constant(Real(term(name, number_term(x.value))), x.dtype)
         return unary(op, x)
 
     return apply
