@@ -80,6 +80,16 @@ def _others(value: object) -> Sequence[float]:
     return ()
 
 
+def widened(trial: Trial) -> Trial:
+    """The trial in double precision."""
+    wide = {
+        name: replace(value, dtype="float64")
+        for name, value in trial.inputs.items()
+        if isinstance(value, Tensor) and value.dtype == "float32"
+    }
+    return replace(trial, inputs={**trial.inputs, **wide})
+
+
 def nudged(trial: Trial) -> list[Trial]:
     """The trial with its drawn floats moved by a few units in the last place. Whole numbers stay."""
     units = {

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 
 from codemods.authoring.examples import Program, example_program
@@ -23,7 +24,7 @@ from codemods.rulebook.patterns import check_rule
 from codemods.rulebook.rules import Library, Replacement, Rule, RuleFile, api_of
 from codemods.verdicts import Verdict
 from evidence.differential import NO_KERNEL
-from evidence.inputs import input_variants, is_rounding, literal_variants, nudged
+from evidence.inputs import input_variants, is_rounding, literal_variants, nudged, widened
 
 _FAMILIES = (
     "add subtract multiply divide",
@@ -73,7 +74,10 @@ _OPERATORS: dict[type[ast.AST], type[ast.operator]] = {
 }
 _AXES = frozenset({"axis", "dim", "concat_dim", "split_dim", "dimension"})
 _BAD_INDEX = re.compile(r"The index is out of bounds|The element of Index must be less than")
-_UNDECLARED_SHAPE = re.compile(r"when calling Functional\.call\(\).*Invalid input shape for input")
+_UNDECLARED_SHAPE = re.compile(
+    r"when calling Functional\.call\(\).*Invalid input shape|of layer 'functional\w*' is incompatible"
+)
+_EMPTY = "runs with an empty result"
 
 Runner = Callable[[str, str, Sequence[Trial]], list[Result]]
 
@@ -87,6 +91,15 @@ class Proved:
     is_mutant: bool
     program: Program
     migrated: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Difference:
+    proved: Proved
+    trial: Trial
+    old: Result
+    new: Result
+    cause: str
 
 
 @dataclass(slots=True)
@@ -212,9 +225,28 @@ def _exemption(trial: Trial, old: Result, new: Result) -> str | None:
     if new.error and _UNDECLARED_SHAPE.search(new.error):
         return "runs whose input contradicts its keras.Input"
     # Paddle 1.8 gives None for an empty tensor.
-    return (
-        "runs with an empty result" if str(old) == "None" and not new.error and not is_claimed(new) else None
-    )
+    return _EMPTY if str(old) == "None" and not new.error and not is_claimed(new) else None
+
+
+def _examine(
+    differences: Sequence[_Difference], run_old: Callable[[Sequence[Trial]], list[Result]], outcome: Outcome
+) -> None:
+    """Where only the values differ, ask the old library whether they meant anything."""
+    asked = [
+        [widened(each.trial), *nudged(each.trial)] if str(each.old) == str(each.new) else []
+        for each in differences
+    ]
+    answers = iter(run_old([trial for trials in asked for trial in trials]))
+    for each, trials in zip(differences, asked, strict=True):
+        wide, *near = [next(answers) for _ in trials] or [each.old]
+        # For an empty float32 result, TensorFlow's oneDNN convolutions return memory that they never wrote.
+        if not wide.error and not is_claimed(wide):
+            outcome.counts[_EMPTY] += 1
+            continue
+        outcome.counts["runs compared"] += 1
+        found = outcome.roundings if is_rounding(each.old, each.new, near) else outcome.contradictions
+        if not any(each.proved is other for other, _, _ in found):
+            found.append((each.proved, each.trial, each.cause))
 
 
 def check_mutations(file: RuleFile, library: Library, rules: Sequence[Rule], run: Runner) -> Outcome:
@@ -232,21 +264,14 @@ def check_mutations(file: RuleFile, library: Library, rules: Sequence[Rule], run
     after = run(
         library.name, library.new_version, [replace(trial, code=each.migrated) for each, trial, _ in valid]
     )
-    apart = []
+    differing = []
     for (each, trial, old), new in zip(valid, after, strict=True):
         exemption = _exemption(trial, old, new)
-        outcome.counts[exemption or "runs compared"] += 1
         if not exemption and (cause := difference(old, new)):
-            apart.append((each, trial, cause, old, new, nudged(trial) if str(old) == str(new) else []))
-    near = iter(run(library.name, library.old_version, [trial for *_, trials in apart for trial in trials]))
-    for each, trial, cause, old, new, trials in apart:
-        found = (
-            outcome.roundings
-            if is_rounding(old, new, [next(near) for _ in trials])
-            else outcome.contradictions
-        )
-        if not any(each is other for other, _, _ in found):
-            found.append((each, trial, cause))
+            differing.append(_Difference(each, trial, old, new, cause))
+        else:
+            outcome.counts[exemption or "runs compared"] += 1
+    _examine(differing, partial(run, library.name, library.old_version), outcome)
     outcome.counts["proved rewrites of mutants"] = sum(each.is_mutant for each in proved)
     outcome.counts["proved rewrites of replacements"] = sum(not each.is_mutant for each in proved)
     outcome.counts["proved rewrites with other literals"] = len(variants)
