@@ -179,5 +179,6 @@ def report(comparison: Comparison, library: str, version: str, only: str, shown:
     yield (
         f"{library} {version}: {len(comparison.covered)} APIs with {REQUIRED_CALLS} calls or more; "
         f"{comparison.compared} calls compared, of which {comparison.failing} raise; "
-        f"{comparison.no_kernel} more lack a kernel; {len(comparison.disagreements)} disagree"
+        f"{comparison.no_kernel} more lack a kernel, and {comparison.opaque.total()} are opaque; "
+        f"{len(comparison.disagreements)} disagree"
     )
