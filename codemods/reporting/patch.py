@@ -10,6 +10,7 @@ from codemods.findings import FileReport
 from codemods.reporting import console
 from codemods.reporting.paths import repository_path
 
+_WINDOW, _STEP = 600, 450
 _STYLES = {"+": "green", "-": "red", "@": "cyan", " ": ""}
 
 
@@ -42,11 +43,47 @@ def readable_patch(file: FileReport) -> str:
     return file_patch(file).decode(file.encoding, "replace")
 
 
+class _Matcher(difflib.SequenceMatcher[bytes]):
+    """Matches one window of lines at a time, since difflib's time grows with the square of the changes."""
+
+    def __init__(self, old: list[bytes], new: list[bytes]) -> None:
+        super().__init__(a=(), b=())
+        self.old, self.new = old, new
+
+    def get_matching_blocks(self) -> list[difflib.Match]:
+        old, new, i, j = self.old, self.new, 0, 0
+        blocks: list[difflib.Match] = []
+        while i < len(old) and j < len(new):
+            found = difflib.SequenceMatcher(None, old[i : i + _WINDOW], new[j : j + _WINDOW])
+            is_last = max(len(old) - i, len(new) - j) <= _WINDOW
+            kept = [m for m in found.get_matching_blocks() if m.size and (is_last or max(m.a, m.b) < _STEP)]
+            for a, b, size in ((i + m.a, j + m.b, m.size) for m in kept):
+                if blocks and a - blocks[-1].a == b - blocks[-1].b == blocks[-1].size:
+                    a, b, size = blocks[-1].a, blocks[-1].b, blocks.pop().size + size
+                blocks.append(difflib.Match(a, b, size))
+            if is_last:
+                break
+            i, j = (
+                (blocks[-1].a + blocks[-1].size, blocks[-1].b + blocks[-1].size)
+                if kept
+                else (i + _STEP, j + _STEP)
+            )
+        return [*blocks, difflib.Match(len(old), len(new), 0)]
+
+
 def _hunks(before: bytes, after: bytes) -> Iterator[bytes]:
     # Git ends a line at LF alone, as `readlines` does; `splitlines` would also end one at CR.
-    lines = difflib.diff_bytes(difflib.unified_diff, BytesIO(before).readlines(), BytesIO(after).readlines())
-    for line in list(lines)[2:]:
-        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+    old, new = BytesIO(before).readlines(), BytesIO(after).readlines()
+    for group in _Matcher(old, new).get_grouped_opcodes():
+        yield b"@@ -%s +%s @@\n" % (_range(group[0][1], group[-1][2]), _range(group[0][3], group[-1][4]))
+        for kind, i, i_end, j, j_end in group:
+            lines = [(b" " if kind == "equal" else b"-") + line for line in old[i:i_end]]
+            for line in lines if kind == "equal" else [*lines, *(b"+" + line for line in new[j:j_end])]:
+                yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+
+
+def _range(start: int, end: int) -> bytes:
+    return b"%d" % end if end - start == 1 else b"%d,%d" % (start + (end > start), end - start)
 
 
 def _quoted(path: str) -> str:

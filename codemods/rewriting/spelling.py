@@ -200,24 +200,31 @@ class Speller:
 
     def _visible(self, site: Site, scope: Scope, name: str) -> Iterator[tuple[str, str, list[ast.AST]]]:
         """The imports that lead to a name and have surely run before the site, the nearest first."""
+        around = [scope]
+        while around[-1].parent:
+            around.append(around[-1].parent)
         for meaning in sorted(
             (each for each in self._offered if is_under(name, each)), key=len, reverse=True
         ):
-            for variable, imported in self._offered[meaning]:
+            offers = (each for outer in reversed(around) for each in self._offered[meaning].get(outer, ()))
+            for variable, imported in offers:
                 if self._reaches(imported, site, scope):
                     yield variable, meaning, [imported.alias]
 
     @cached_property
-    def _offered(self) -> dict[str, list[tuple[str, Import]]]:
-        """The variables that the imports will bind, by what they hold."""
-        offered: dict[str, list[tuple[str, Import]]] = {}
+    def _offered(self) -> dict[str, dict[Scope, list[tuple[str, Import]]]]:
+        """The variables that the imports will bind, by what they hold and where."""
+        offered: dict[str, dict[Scope, list[tuple[str, Import]]]] = {}
         for each in self._imports:
             variable = bound_name(each.alias)
             if clause := self.rebound.get(each.alias):
-                offered.setdefault(clause.meaning, []).append((clause.variable, each))
-            elif not self._is_lost(each):
+                variable, meaning = clause.variable, clause.meaning
+            elif self._is_lost(each):
+                continue
+            else:
                 meaning = variable if each.binds_package else self._program.origin(each.name)
-                offered.setdefault(meaning, []).append((variable, each))
+            scope = self._scopes.scope_of(each.statement)
+            offered.setdefault(meaning, {}).setdefault(scope, []).append((variable, each))
         return offered
 
     def _reaches(self, imported: Import, site: Site, scope: Scope) -> bool:

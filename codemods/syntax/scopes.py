@@ -289,7 +289,8 @@ class Scopes:
             return
         line = getattr(node, "lineno", None)
         if line is None:
-            for _ in self.walk():
+            # An expression without a position was built; other nodes may just be of a kind that has none.
+            for _ in () if isinstance(node, ast.expr) else self.walk():
                 if node in self.parents:
                     break
             return

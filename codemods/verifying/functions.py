@@ -1,6 +1,7 @@
 """Verifying two versions of a module, function by function."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Mapping
 
 from codemods.libraries.registry import Api
@@ -115,6 +116,11 @@ def _has_code(tree: ast.Module) -> bool:
     return False
 
 
+def _words(name: str) -> list[str]:
+    """A method is used by whatever names it, and by whatever names its class."""
+    return name.partition("#")[0].split(".")
+
+
 class _Modules:
     def __init__(self, sides: list[_Side], versions: Versions, shapes: Mapping[str, str]) -> None:
         self.sides, self.versions, self.shapes = sides, versions, shapes
@@ -122,17 +128,19 @@ class _Modules:
         self.uses: dict[str, set[str]] = {}
 
     def judge(self, names: list[str]) -> dict[str, Judgement]:
-        unchanged = [name for name in names if self._is_unchanged(name)]
-        changed = [name for name in names if name not in set(unchanged)]
+        unchanged = {name for name in names if self._is_unchanged(name)}
+        changed = [name for name in names if name not in unchanged]
+        users = self._users()
         for name in changed:
             # What a changed function means for its callers shows only when they are followed into it.
             if name not in self.judgements:
                 self._lift(name)
             if self.judgements[name].verdict is not Verdict.EQUIVALENT:
-                callers = [other for other in unchanged if self._uses(other, name)]
-                unchanged = [other for other in unchanged if other not in callers]
-                changed += callers
-                for caller in callers:
+                for caller in (
+                    user for word in _words(name) for user in users.pop(word, ()) if user in unchanged
+                ):
+                    unchanged.remove(caller)
+                    changed.append(caller)
                     del self.judgements[caller]
         self._spread_doubt()
         return {name: self.judgements[name] for name in names}
@@ -143,13 +151,17 @@ class _Modules:
             parts = host.body if isinstance(host, ast.Module) else [host] if host else []
             return [ast.dump(part) for part in parts if name != MODULE or not isinstance(part, _DEFINITIONS)]
 
-        chosen = [name for name in names if code(self.sides[0], name) != code(self.sides[1], name)]
-        for user in chosen:
-            hosts = [(side, side.hosts[user][0]) for side in self.sides if user in side.hosts]
-            self.uses[user] = {
-                u for s, host in hosts for u in outline(s.module, self.versions, s.api, host).uses
-            }
-            chosen += [name for name in names if name not in chosen and self._uses(user, name)]
+        named = defaultdict(list)
+        for name in names:
+            for word in _words(name):
+                named[word].append(name)
+        pending = [name for name in names if code(self.sides[0], name) != code(self.sides[1], name)]
+        chosen = set()
+        for user in (name for name in pending if name not in chosen):
+            chosen.add(user)
+            for side in (side for side in self.sides if user in side.hosts):
+                uses = outline(side.module, self.versions, side.api, side.hosts[user][0]).uses
+                pending += (name for word in uses for name in named.pop(word, ()))
         return [name for name in names if name in chosen]
 
     def _is_unchanged(self, name: str) -> bool:
@@ -182,20 +194,23 @@ class _Modules:
         pair = self._pair(name)
         self.judgements[name], self.uses[name] = pair.judge(), pair.relied_on
 
-    def _uses(self, user: str, used: str) -> bool:
-        """A method is used by those of its class that name it, and by whatever names its class."""
-        *owners, last = used.partition("#")[0].split(".")
-        uses = self.uses.get(user, ())
-        return user != used and (last in uses or any(owner in uses for owner in owners))
+    def _users(self) -> dict[str, list[str]]:
+        """The functions that have each word, as far as is known by now."""
+        users = defaultdict(list)
+        for user, words in self.uses.items():
+            for word in words:
+                users[word].append(user)
+        return users
 
     def _spread_doubt(self) -> None:
         """A proof that took a part of the module as unchanged stands only if that part is proved too."""
         doubtful = [
             name for name, found in self.judgements.items() if found.verdict is not Verdict.EQUIVALENT
         ]
+        users = self._users()
         for cause in doubtful:
-            for name, judgement in self.judgements.items():
-                if judgement.verdict is Verdict.EQUIVALENT and self._uses(name, cause):
+            for name in (user for word in _words(cause) for user in users.pop(word, ())):
+                if (judgement := self.judgements[name]).verdict is Verdict.EQUIVALENT:
                     reason = f"it depends on `{cause}`, which is not proved"
                     self.judgements[name] = judgement._replace(verdict=Verdict.UNDECIDED, reason=reason)
                     doubtful.append(name)

@@ -85,3 +85,16 @@ def test_only_the_patch_is_on_standard_output(capsysbinary):
     assert b"-'\xe9', alltrue(x)\n" in out
     assert b"who was removed" in err
     assert b"alltrue was removed" not in err
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_long_file_gets_a_patch_of_about_the_lines_that_changed(seed):
+    chance = random.Random(seed)
+    old = [f"line {number}\n" if number % 3 else "\n" for number in range(4000)]
+    new = list(old)
+    for _ in range(count := chance.choice([1, 40, 300])):
+        at = chance.randrange(len(new))
+        new[at : at + chance.randrange(3)] = [f"new {chance.random()}\n"] * chance.randrange(3)
+    file = save(FileReport("a.py", (), "".join(old), "".join([*new, "end\n"])))
+    assert_applies(file)
+    assert sum(line.startswith(b"-") for line in file_patch(file).splitlines()) <= 4 * count + 1

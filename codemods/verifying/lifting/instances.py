@@ -28,15 +28,8 @@ def _called(run: Machine, owner: ast.AST | None) -> str | None:
     base = run.module.scopes.qualified(owner.bases[0]) if owner.bases else "builtins.object"
     if base not in _CALLED or (run.api.has(base) is False and run.api.owns(base)):
         return None
-    methods = [node for node in owner.body if not isinstance(getattr(node, "value", None), ast.Constant)]
-    names = [node.name for node in methods if isinstance(node, ast.FunctionDef) and not node.decorator_list]
-    special = {name for name in names if name.startswith("__")} - {"__init__", _CALLED[base]}
-    is_plain = len(set(names)) == len(methods) and not special
-    return (
-        _CALLED[base]
-        if is_plain and all(isinstance(n, ast.Expr | ast.FunctionDef) for n in owner.body)
-        else None
-    )
+    special = run.module.special_methods(owner)
+    return _CALLED[base] if special is not None and special <= {"__init__", _CALLED[base]} else None
 
 
 def plain_class(run: Machine, node: ast.expr) -> ast.ClassDef | None:

@@ -3,7 +3,7 @@
 import ast
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from codemods.syntax import nodes
 from codemods.syntax.scopes import Scopes
@@ -23,10 +23,23 @@ def statements(node: ast.AST, into_definitions: bool = True) -> Iterator[ast.AST
                 yield from statements(child, into_definitions)
 
 
+def _methods(owner: ast.ClassDef) -> dict[str, FunctionNode]:
+    return {node.name: node for node in reversed(owner.body) if isinstance(node, FunctionNode)}
+
+
+def _special_methods(owner: ast.ClassDef) -> set[str] | None:
+    """The names with two leading underscores. None unless the class is nothing but plain methods."""
+    parts = [n for n in owner.body if not (isinstance(n, ast.Expr) and isinstance(n.value, ast.Constant))]
+    names = {node.name for node in parts if isinstance(node, ast.FunctionDef) and not node.decorator_list}
+    return {name for name in names if name.startswith("__")} if len(names) == len(parts) else None
+
+
 class Module:
     def __init__(self, tree: ast.Module, scopes: Scopes) -> None:
         self.tree = tree
         self.scopes = scopes
+        self.special_methods = cache(_special_methods)
+        self._methods = cache(_methods)
 
     @cached_property
     def _statements(self) -> list[ast.AST]:
@@ -88,9 +101,8 @@ class Module:
 
     def method(self, owner: ast.ClassDef, name: str, inherited: bool = True) -> FunctionNode | None:
         """The plain method of that name, in the class or in a base class of this module."""
-        for node in owner.body:
-            if isinstance(node, FunctionNode) and node.name == name:
-                return None if node.decorator_list else node
+        if node := self._methods(owner).get(name):
+            return None if node.decorator_list else node
         for base in owner.bases[:1] if inherited else ():
             bindings = self.scopes.bindings(base) if isinstance(base, ast.Name) else ()
             if len(bindings) == 1 and isinstance(parent := bindings[0].node, ast.ClassDef):
