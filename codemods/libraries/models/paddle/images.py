@@ -82,6 +82,8 @@ def pooled(
     """
     count, last = len(x.dims) - 2, to_last(x, layout)
     window, strides, widths = per_axis(size, count), per_axis(stride, count), padding_of(padding, count)
+    if ceil and isinstance(widths, str):  # only windows with gaps between them leave something to round up
+        unchecked(all(width >= step for width, step in zip(window, strides, strict=True)))
     if not ceil or isinstance(widths, str):
         reach = overhung(last.dims[1:-1], window, strides, widths)
         is_inside = term_of(reach) is term_of(widths)

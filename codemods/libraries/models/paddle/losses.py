@@ -246,4 +246,4 @@ top("metric.accuracy")(accuracy)
 
 @layers("accuracy")
 def old_accuracy(input: Tensor, label: Tensor, k: Int = 1) -> Tensor:
-    return boxed(accuracy(unchecked_rank(ranked(input, 2), 2), label, k))
+    return boxed(accuracy(unchecked_rank(input, 2), label, k))

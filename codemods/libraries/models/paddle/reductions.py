@@ -307,6 +307,7 @@ def old_trace(
     input: Tensor, offset: Int = 0, dim1: Int = 0, dim2: Int = 1, *, name: Ignored = None
 ) -> Tensor:
     """The two axes are put in order. The sum of an empty diagonal is left as the memory had it."""
+    unchecked_axes(ranked(input, 2), (dim1, dim2))
     if offset != 0:
         rank = len(input.dims) if (dim1 < 0) != (dim2 < 0) else handles.MAX_RANK
         if handles.axis_index(dim1, rank) > handles.axis_index(dim2, rank):
