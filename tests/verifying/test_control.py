@@ -1,4 +1,4 @@
-"""TensorFlow's scopes, control flow and gradients."""
+"""TensorFlow's scopes, control flow and gradients, and calls whose values changed."""
 
 import ast
 
@@ -48,6 +48,8 @@ def test_is_proved(old, new):
         ("with tf.name_scope('a', values=[x]): return -x", "with tf.name_scope('a', values=[x]): return -x"),
         ("with tf.variable_scope('a'): return g(x)", "with tf.name_scope('a'): return g(x)"),
         (ENTROPY.format("tf.exp(x)"), ENTROPY.format("tf.exp(x)")),
+        ("return tf.math.angle(x)", "return tf.math.angle(x)"),
+        ("return tf.truncatediv(x, y)", "return tf.truncatediv(x, y)"),
         ("return tf.stop_gradient(x) * y", "return x * y"),
     ],
 )

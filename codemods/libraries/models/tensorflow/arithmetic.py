@@ -31,6 +31,7 @@ from codemods.shapes.dtypes import (
     with_imaginary_part,
 )
 from codemods.shapes.graph import build, plain
+from codemods.shapes.ops import creation
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.values import Many, Tensor, Value
 
@@ -168,7 +169,6 @@ _BINARY: list[tuple[str, str, Binary, frozenset[str]]] = [
     ("pow", "pow", e.power, NUMBERS),
     ("realdiv", "", _truncating_div, NUMBERS),
     ("floor_div", "", e.floor_divide, REALS),
-    ("truncatediv", "", e.truncate_divide, NUMBERS),
     ("floormod", "", _floor_mod, REALS),
     ("truncatemod", "", _truncate_mod, REALS),
     ("maximum", "", e.maximum, REALS),
@@ -200,6 +200,11 @@ model(in_math("truediv"), since=V2)(_binary(true_divide, NUMBERS, led_by_first))
 model(in_math("add"), since=V2)(_binary(e.add, NUMBERS, led_by_first))
 model("math.divide_no_nan", since=V2)(_binary(_quotient_or_zero, NUMBERS, led_by_first))
 model("Tensor.__truediv__")(_binary(true_divide, NUMBERS, led_by_tensor))
+
+# Only 1.15 has a kernel for floats that does not round.
+model("truncatediv", until=V1)(_binary(e.truncate_divide, NUMBERS, led_by_first))
+model("truncatediv", since=V15, until=V15)(_binary(_truncating_div, NUMBERS, led_by_first))
+model("truncatediv", since=V2)(_binary(e.truncate_divide, NUMBERS, led_by_tensor))
 
 # 0.12 rounds integer quotients toward zero, and gives a remainder the sign of the dividend.
 model("div", until=V0)(_binary(_truncating_div, NUMBERS, led_by_first))
@@ -299,7 +304,14 @@ def _part(op: str, dtypes: frozenset[str]) -> Model:
 
 model(in_math("real"))(_part("Real", NUMBERS))
 model(in_math("imag"))(_part("Imag", NUMBERS))
-model(in_math("angle"))(_part("Angle", INEXACT))
+_angle = model(in_math("angle"), since=V2)(_part("Angle", INEXACT))
+
+
+@model(in_math("angle"), until=V15)
+def angle_1(input: Tensor, name: Ignored = None) -> Tensor:
+    """The angle of a negative real number was 0."""
+    result: Tensor = _angle(input)
+    return result if among(input.dtype, COMPLEX) else creation.full(input.shape, 0, result.dtype)
 
 
 @model("complex dtypes.complex")
