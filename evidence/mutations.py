@@ -14,6 +14,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
 
+from codemods.authoring.cases import cut_down, slots_of, with_rule
 from codemods.authoring.examples import Program, example_program
 from codemods.authoring.trials import Result, Tensor, Trial, difference
 from codemods.errors import UsageError
@@ -21,7 +22,7 @@ from codemods.libraries.snapshots import Snapshot, load_snapshot
 from codemods.matching.options import Options
 from codemods.pipeline.program import migrate_program
 from codemods.rulebook.patterns import check_rule
-from codemods.rulebook.rules import Library, Replacement, Rule, RuleFile, api_of
+from codemods.rulebook.rules import Library, Rule, RuleFile, api_of
 from codemods.verdicts import Verdict
 from evidence.differential import NO_KERNEL
 from evidence.inputs import input_variants, is_rounding, literal_variants, nudged, widened
@@ -158,14 +159,9 @@ def mutants(text: str, snapshot: Snapshot | None = None) -> list[str]:
 
 def _versions(rule: Rule, snapshot: Snapshot | None) -> Iterator[tuple[Rule, str, bool]]:
     """The rule cut down to each of its replacements, and to each of their mutants."""
-    slots: list[tuple[str | None, Replacement]] = [(None, each) for each in rule.new]
-    slots += [(name, each) for name, several in rule.results for each in several]
-    for name, replacement in slots:
+    for name, replacement in slots_of(rule):
         for text in [replacement.text, *mutants(replacement.text, snapshot)]:
-            only = (replace(replacement, text=text),)
-            changed = replace(
-                rule, new=() if name else only, results=((name, only),) if name else (), fallback=False
-            )
+            changed = cut_down(rule, name, replace(replacement, text=text))
             # The engine's own functions, such as `always(axis)`, take nothing but a parameter.
             with suppress(UsageError):
                 check_rule(changed)
@@ -183,7 +179,7 @@ def prove(file: RuleFile, rule: Rule, library: Library, outcome: Outcome) -> Ite
     options = Options(migrate=True, select=(f"{file.name}/{rule.id}",))
     seen = set()
     for changed, text, is_mutant in _versions(rule, load_snapshot(library.name, library.new_version)):
-        mutated = replace(file, rules=tuple(changed if each is rule else each for each in file.rules))
+        mutated = with_rule(file, changed)
         outcome.counts["mutants" if is_mutant else "replacements"] += 1
         for program in programs:
             result = migrate_program(program.text, [mutated], options)
