@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from codemods.libraries.arguments import Unmodelled, plain_term
+from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
 from codemods.libraries.models.common import as_data
 from codemods.libraries.models.tensorflow import V0, V1, V2, V15, linalg, model
@@ -185,6 +186,17 @@ def sparse_entropy(labels: Tensor, logits: Tensor) -> Tensor:
     return neural.sparse_cross_entropy(neural.log_softmax(logits, -1), labels)
 
 
+@shared("dtype")
+def _laid_out_like(logits: Tensor, labels: Tensor) -> Tensor:
+    handles.with_rank(logits.shape, len(labels.dims) + 1)
+    return reshaping.reshape(logits, [*labels.dims, logits.dims[-1]])
+
+
+def _flat_sparse_entropy(labels: Tensor, logits: Tensor) -> Tensor:
+    """Up to 1.0 both are flattened, and only the numbers of examples are compared."""
+    return sparse_entropy(labels, _laid_out_like(logits, labels))
+
+
 def sigmoid_entropy(labels: Tensor, logits: Tensor) -> Tensor:
     handles.merge(labels.shape, logits.shape)
     return neural.sigmoid_cross_entropy(logits, labels)
@@ -226,11 +238,15 @@ def softmax_entropy_v2(
     return softmax_entropy_2(labels, logits, place)
 
 
-def _register_entropy(name: str, function: Callable[[Tensor, Tensor], Tensor]) -> None:
-    def late(labels: Tensor, logits: Tensor, name: Ignored = None) -> Tensor:
+def _by_position(function: Callable[[Tensor, Tensor], Tensor]) -> Model:
+    def call(labels: Tensor, logits: Tensor, name: Ignored = None) -> Tensor:
         return function(labels, logits)
 
-    def early(
+    return call
+
+
+def _by_keyword(function: Callable[[Tensor, Tensor], Tensor]) -> Model:
+    def call(
         _sentinel: Value = None,
         labels: GivenTensor = None,
         logits: GivenTensor = None,
@@ -239,17 +255,20 @@ def _register_entropy(name: str, function: Callable[[Tensor, Tensor], Tensor]) -
         _named_only(_sentinel)
         return function(needed(labels), needed(logits))
 
-    model(name, since=V1, until=V15)(early)
-    model(name, since=V2)(late)
+    return call
 
 
-_register_entropy("nn.sparse_softmax_cross_entropy_with_logits", sparse_entropy)
-_register_entropy("nn.sigmoid_cross_entropy_with_logits", sigmoid_entropy)
+_SPARSE, _SIGMOID = "nn.sparse_softmax_cross_entropy_with_logits", "nn.sigmoid_cross_entropy_with_logits"
+model(_SPARSE, since=V1, until=V1)(_by_keyword(_flat_sparse_entropy))
+model(_SPARSE, since=V15, until=V15)(_by_keyword(sparse_entropy))
+model(_SPARSE, since=V2)(_by_position(sparse_entropy))
+model(_SIGMOID, since=V1, until=V15)(_by_keyword(sigmoid_entropy))
+model(_SIGMOID, since=V2)(_by_position(sigmoid_entropy))
 
 
 @model("nn.sparse_softmax_cross_entropy_with_logits", until=V0)
 def sparse_entropy_0(logits: Tensor, labels: Tensor, name: Ignored = None) -> Tensor:
-    return sparse_entropy(labels, logits)
+    return _flat_sparse_entropy(labels, logits)
 
 
 @model("nn.sigmoid_cross_entropy_with_logits", until=V0)
