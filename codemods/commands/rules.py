@@ -1,5 +1,6 @@
 """`codemods rules`: for people who read and write rules."""
 
+import os
 import sys
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
@@ -23,7 +24,14 @@ from codemods.reporting.console import write_document, write_lines
 from codemods.rulebook.loading import load_rules, pack_names, read_rules
 from codemods.rulebook.rules import RuleFile
 
-_PYTHON = click.Path(path_type=Path, dir_okay=False)
+
+def _program_path(text: str) -> Path:
+    """Path drops the dot of `./python`, which would then be looked up in PATH."""
+    return Path(text).absolute() if os.path.dirname(text) else Path(text)
+
+
+_PYTHON = click.types.FuncParamType(_program_path)
+_PYTHON.name = "file"
 _rule_files = click.argument("names", metavar="[RULES]...", nargs=-1)
 
 

@@ -110,3 +110,9 @@ def test_snapshot_then_draft(rules):
     assert rules("draft", "mine.gz", "numpy==2.4").exit_code == 2
     drafted = rules("draft", "numpy==1.19", "numpy==2.4", "--only", "numpy.float*", "--part").output
     assert drafted.endswith("'numpy.float' = 'builtins.float'\n'numpy.float_' = 'numpy.float64'\n")
+
+
+def test_an_interpreter_in_the_current_folder_is_not_sought_in_path(rules, tmp_path, monkeypatch):
+    (tmp_path / "old-python").symlink_to(sys.executable)
+    monkeypatch.chdir(tmp_path)
+    assert rules("snapshot", "json", "--python", "./old-python", "-o", "mine.gz").exit_code == 0
