@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from codemods.libraries.registry import Api
 from codemods.verifying.lifting import control
 from codemods.verifying.lifting.entry import Host
-from codemods.verifying.lifting.expressions import OPERATORS
+from codemods.verifying.lifting.expressions import OPERATORS, looked_up
 from codemods.verifying.lifting.module import MODULE, FunctionNode, Module
 from codemods.verifying.lifting.names import PYTHON_MEMBERS
 from codemods.verifying.versions import Versions, refuses
@@ -79,7 +79,10 @@ class _Reader:
                 is_refused = not is_spread and refuses(self.api, name, len(arguments), named)
                 if self.api.owns(name) and is_refused:
                     self.outline.has_absent = True
-                if self.api.owns(name) and self.versions.may_refuse_iterators(arguments):
+                if self.api.owns(name) and (
+                    self.versions.may_refuse_iterators(arguments)
+                    or self.versions.shifts(name, name, len(arguments))
+                ):
                     self.outline.is_telling = False
             case ast.BinOp(left, op, right) | ast.AugAssign(left, op, right):
                 self._operator(op, left, right)
@@ -88,6 +91,9 @@ class _Reader:
             case ast.Compare(left, ops, others):
                 for comparison, *operands in zip(ops, [left, *others], others, strict=False):
                     self._operator(comparison, *operands)
+                self._keys(node)
+            case ast.Dict() | ast.Set():
+                self._keys(node)
             case ast.Subscript():
                 self._member("__getitem__")
             case ast.Import() | ast.ImportFrom():
@@ -119,6 +125,13 @@ class _Reader:
             model = self.api.member(OPERATORS[type(op)])
             self.outline.tokens.append(model and self.versions.new.core(model))
             self.outline.is_telling &= model is not None
+
+    def _keys(self, node: ast.expr) -> None:
+        """Lifting must see a key that a call of the library has made."""
+        for key in looked_up(node):
+            made = self.module.scopes.only_value(key) if isinstance(key, ast.Name) else key
+            if isinstance(made, ast.Call) and self.api.owns(self._qualified(made.func) or ""):
+                self.outline.is_telling = False
 
     def _member(self, name: str) -> None:
         full, model = f"{self.api.library.tensor}.{name}", self.api.member(name)

@@ -269,6 +269,7 @@ def _is_move(versions: Versions, old: ast.expr, new: ast.expr) -> bool:
             names = tuple(keyword.arg for keyword in new.keywords if keyword.arg)
             is_spread = count + len(names) < len(passed[1])
             is_refused = not is_spread and refuses(versions.new, after, count, names)
+            is_refused = is_refused or versions.shifts(before, after, count)
             return passed[0] == passed[1] and not is_refused and not versions.may_refuse_iterators(new.args)
     return False
 

@@ -61,6 +61,20 @@ class Versions:
         is_alias = self.old.snapshot.same_object(old, new) or self.new.snapshot.same_object(old, new)
         return is_alias and self._keeps_signature(old, new)
 
+    @cache  # noqa: B019
+    def shifts(self, old: str, new: str, count: int) -> bool:
+        """Whether one of so many positional arguments now fills another parameter, even in the kept API."""
+        if not (count and self.new.legacy and self.old.snapshot and self.new.snapshot):
+            return False
+        before, after = self.old.snapshot.signature(old), self.new.snapshot.signature(new)
+        if before is None or after is None:
+            return False
+        pairs = zip(list(before.parameters.values())[:count], after.parameters, strict=False)
+        return any(
+            was.kind is was.POSITIONAL_OR_KEYWORD and was.name != now and was.name in after.parameters
+            for was, now in pairs
+        )
+
     def may_refuse_iterators(self, arguments: Sequence[ast.expr]) -> bool:
         """Whether a call is given an iterator. Libraries stop taking them, and the models take only lists."""
         return self.new.legacy is None and self.old is not self.new and any(map(_is_iterator, arguments))

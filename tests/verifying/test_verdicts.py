@@ -1,4 +1,8 @@
+import ast
+
 import pytest
+
+from codemods.verifying.functions import verify_modules
 
 
 def test_a_witness_is_small_and_shows_both_results(judge):
@@ -86,3 +90,25 @@ def test_what_is_known_to_be_no_array_is_not_taken_for_one(judge, head):
 def test_functions_are_matched_by_name(judge):
     assert "only the old" in judge("def f(a): return a", "def g(a): return a").reason
     assert "parameters" in judge("def f(a): return a", "def f(b): return b").reason
+
+
+@pytest.mark.parametrize(
+    ("new", "is_proved"),
+    [
+        ("tf.scatter_nd(i, x, [4], 'n')", False),
+        ("tf.compat.v1.scatter_nd(i, x, [4], 'n')", False),
+        ("tf.scatter_nd(i, x, [4], name='n')", True),
+    ],
+)
+def test_a_kept_function_may_take_its_arguments_in_other_places(new, is_proved):
+    calls = ("tf.scatter_nd(i, x, [4], 'n')", new)
+    trees = [ast.parse(f"import tensorflow as tf\ndef f(i, x): return {call}") for call in calls]
+    results = verify_modules(*trees, "model.py", "tensorflow", "1.15", "2.22")
+    assert all(result.judgement.verdict == "equivalent" for result in results) is is_proved
+
+
+def test_a_method_is_not_proved_if_its_class_has_another_base(judge):
+    code = "class B:| def g(self, x): return x|class C:| def g(self, x): return -x|"
+    code += "class A({}):| def f(self, x): return self.g(x)"
+    assert judge(code.format("B"), code.format("B"), "A.f").verdict.value == "equivalent"
+    assert judge(code.format("B"), code.format("C"), "A.f").verdict.value == "undecided"
