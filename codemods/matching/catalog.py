@@ -279,8 +279,7 @@ class Catalog:
         gone = stage.lacks(matched + inner)
         if gone and route and stage.library:
             # An alias can offer more than the library does: `tensorflow.keras` keeps legacy names.
-            host = load_snapshot(route[0].partition(".")[0], None)
-            gone = host is not None and host.has(route[0] + (matched + inner).removeprefix(route[1])) is False
+            gone = _route_lacks(route, matched + inner)
         return Offer(stage, rule, old, matched, matched + inner, tuple(rest), gone, route)
 
 
@@ -296,9 +295,21 @@ def _is_private(part: str) -> bool:
     return part.startswith("_") and not part.endswith("__")
 
 
+def _route_lacks(route: tuple[str, str], name: str) -> bool:
+    host = load_snapshot(route[0].partition(".")[0], None)
+    return host is not None and host.has(route[0] + name.removeprefix(route[1])) is False
+
+
 def _is_live(offer: Offer) -> bool:
-    """False for a rule that the project's versions do not reach, or whose name has come back since."""
-    stage = offer.stage
+    """False for a rule that the project's versions do not reach, or whose name has come back since.
+
+    A name also stays if its alias has it and lacks the new one, as with `tensorflow.keras.losses.mse`.
+    """
+    stage, route = offer.stage, offer.route
+    if route and not (offer.gone or offer.rule.deprecated) and stage.lacks(offer.name):
+        names = [each.text for each in offer.rule.new if is_under(api_of(each.text) or "", route[1])]
+        if names and all(api_of(name) == name and _route_lacks(route, name) for name in names):
+            return False
     if stage.new and stage.target and stage.new.has(offer.name) is False and stage.target.has(offer.name):
         return False
     return stage.reaches(offer.rule)

@@ -7,7 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from codemods.matching.arguments import Bound
-from codemods.matching.origins import ends_with, lists_variables, stems_from, text_parts
+from codemods.matching.origins import (
+    ends_with,
+    lists_given,
+    lists_variables,
+    stems_from,
+    text_ends_with,
+    text_parts,
+)
 from codemods.matching.placeholders import Placeholders
 from codemods.matching.uses import result_is
 from codemods.rulebook.patterns import RESULT_PREDICATES, parse_expression
@@ -116,6 +123,9 @@ class Conditions:
                 argument = self.bound.passed.get(name)
                 test = stems_from if function == "stems_from" else ends_with
                 return argument is not None and test(argument, ast.unparse(origin), self.scopes)
+            case ast.Call(ast.Name("has_suffix"), [ast.Name(name), ast.Constant(str(suffix))]):
+                argument = self.bound.passed.get(name)
+                return text_ends_with(argument, suffix, self.scopes) if argument else None
             case ast.Call(ast.Name(function), []) if function in RESULT_PREDICATES:
                 return result_is(function, self.result, self.scopes) if self.result else None
             case ast.Call(ast.Name(function), [ast.Name(name)]) if function != "len":
@@ -190,10 +200,11 @@ class Conditions:
             return argument is not None and literal_value(argument) is not UNKNOWN
         if function == "lists_variables":
             return name in self.bound.passed and lists_variables(self.bound.passed[name], self.scopes)
-        if function == "is_concrete":
-            return name not in self.bound.passed or Placeholders(self.scopes, self.exports).is_concrete(
-                self.bound.passed[name]
-            )
+        if function == "may_be_list":
+            return name in self.bound.passed and bool(lists_given(self.bound.passed[name], self.scopes))
+        if function in ("is_concrete", "is_placeholder", "is_symbolic"):
+            ask = getattr(Placeholders(self.scopes, self.exports), function)
+            return ask(self.bound.passed[name]) if name in self.bound.passed else function == "is_concrete"
         if function != "is_tensor" and function not in _KINDS:
             return None
         if argument is None:

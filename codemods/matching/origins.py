@@ -2,15 +2,18 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from codemods.matching.uses import loads_of
-from codemods.syntax.nodes import dotted, is_from_source, is_under
+from codemods.syntax.nodes import dotted, is_from_source
 from codemods.syntax.scopes import Binding, Scopes
 
 _WEIGHTS = re.compile(r"bias|kernel|(\w*trainable_)?(variables|weights)")
+_PLACEHOLDER = re.compile(r"\}|%(?:\(\w+\))?[-+ #\d.]*[a-z]")
+_LISTS = re.compile(r"inputs|outputs|(\w*trainable_)(variables|weights)")
+_LIST_TYPES = re.compile(r"(\w+\.)*([Ll]ist|[Tt]uple|Sequence)\b")
+_COPIERS = frozenset({"builtins.list", "builtins.tuple"})
 _VARIABLE_MAKERS = frozenset({"Variable", "add_weight", "variable"})
-_VARIABLE_USES = frozenset({"assign", "convert_to_numpy", "eval", "get_value", "numpy", "set_value"})
 
 
 def stems_from(node: ast.expr, maker: str, scopes: Scopes) -> bool:
@@ -55,14 +58,94 @@ def given(binding: Binding, scopes: Scopes) -> Iterator[ast.expr]:
                 yield statement.value
 
 
+def sources_of(
+    node: ast.expr, scopes: Scopes, keeps_class: Callable[[ast.Call], bool] = lambda call: False
+) -> Iterator[ast.expr]:
+    """What an expression may be, through variables, attributes of `self`, and this file's functions.
+
+    A name or attribute with a source that is out of sight stands for itself. A method call that `keeps_class`
+    is followed to its receiver.
+    """
+    pending, seen = [node], set()
+    while pending:
+        if (each := pending.pop()) in seen:
+            continue
+        seen.add(each)
+        match each:
+            case ast.Call(ast.Attribute(receiver)) if keeps_class(each):
+                pending.append(receiver)
+            case _ if steps := _steps_back(each, scopes):
+                pending += steps
+            case _:
+                yield each
+
+
+def _steps_back(node: ast.expr, scopes: Scopes) -> list[ast.expr]:
+    match node:
+        case ast.Name() if is_from_source(node):
+            statements = [binding.node for binding in scopes.bindings(node)]
+        case ast.Attribute(ast.Name("self"), attr):
+            owner = next((each for each in scopes.ancestors(node) if isinstance(each, ast.ClassDef)), node)
+            statements = [
+                scopes.parent(each) or each
+                for each in ast.walk(owner)
+                if isinstance(each, ast.Attribute) and each.attr == attr and isinstance(each.ctx, ast.Store)
+            ]
+        case ast.Call(ast.Name() as function) if is_from_source(function):
+            match [binding.node for binding in scopes.bindings(function)]:
+                case [ast.FunctionDef(body=body, decorator_list=[])]:
+                    return list(_returned(body))
+            return []
+        case _:
+            return []
+    values = [
+        each.value
+        for each in statements
+        if isinstance(each, ast.Assign) and not any(isinstance(t, ast.Tuple | ast.List) for t in each.targets)
+    ]
+    return values if len(values) == len(statements) else []
+
+
+def _returned(nodes: Iterable[ast.AST]) -> Iterator[ast.expr]:
+    for node in nodes:
+        if isinstance(node, ast.Return) and node.value:
+            yield node.value
+        elif not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.expr):
+            yield from _returned(ast.iter_child_nodes(node))
+
+
+def text_ends_with(node: ast.expr, suffix: str, scopes: Scopes) -> bool | None:
+    """Whether a string or path ends so, if its last piece is a literal that settles that."""
+    match value_of(node, scopes):
+        case ast.Constant(str(text)):
+            return text.endswith(suffix)
+        case ast.Call(function, [*_, last]) if scopes.qualified(function) == "os.path.join":
+            return (
+                text_ends_with(last, suffix, scopes)
+                if isinstance(last, ast.Constant | ast.JoinedStr)
+                else None
+            )
+        case ast.BinOp(_, ast.Div(), ast.Constant(str(text))):
+            return text.endswith(suffix)
+        case ast.BinOp(_, ast.Add(), ast.Constant(str(tail))) | ast.JoinedStr([*_, ast.Constant(str(tail))]):
+            pass
+        case ast.BinOp(ast.Constant(str(text)), ast.Mod()) | ast.Call(
+            ast.Attribute(ast.Constant(str(text)), "format")
+        ):
+            tail = _PLACEHOLDER.split(text)[-1]
+        case _:
+            return None
+    return tail.endswith(suffix) or (None if suffix.endswith(tail) else False)
+
+
 def ends_with(node: ast.expr, suffix: str, scopes: Scopes) -> bool:
     """Whether an expression, or the only value of a variable, is a name or attribute that ends so."""
-    return f".{ast.unparse(_value(node, scopes))}".endswith(f".{suffix}")
+    return f".{ast.unparse(value_of(node, scopes))}".endswith(f".{suffix}")
 
 
 def text_parts(node: ast.expr, scopes: Scopes) -> Iterator[str]:
     """The literal pieces of a string that is formatted or joined from several."""
-    pending = [_value(node, scopes)]
+    pending = [value_of(node, scopes)]
     while pending:
         match pending.pop():
             case ast.Constant(str(text)) | ast.Call(
@@ -88,22 +171,65 @@ def chosen_library(bindings: Sequence[Binding], scopes: Scopes, libraries: Colle
     return chosen[0] if len(chosen) == 1 and len(names - {None}) > 1 else None
 
 
-def is_optimizer(node: ast.expr, scopes: Scopes) -> bool | None:
-    """Unknown if it is only called so, as `config.optimizer` is, or its attribute is used as a variable."""
-    made = _value(node, scopes)
-    maker = scopes.qualified(made.func) if isinstance(made, ast.Call) else None
-    path = ".".join(dotted(made) or dotted(node) or ())
-    if is_under(maker or "", "keras.optimizers") or path.endswith("model.optimizer"):
-        return True
-    match scopes.parent(scopes.parents[node]):
-        case ast.Attribute(attr=use) | ast.Call(ast.Attribute(attr=use)) if use in _VARIABLE_USES:
-            return False if path == "self" else None
-    return None if path.endswith("optimizer") else False
+def lists_given(node: ast.expr, scopes: Scopes) -> list[ast.expr]:
+    """The lists that this file shows a variable to be given, by assignments and by calls of its functions."""
+    pending, seen = [node], set()
+    lists: list[ast.expr] = []
+    while pending:
+        if (each := pending.pop()) in seen:
+            continue
+        seen.add(each)
+        match each:
+            case ast.List() | ast.Tuple() | ast.ListComp():
+                lists.append(each)
+            case ast.Attribute(attr=name) if _LISTS.fullmatch(name) and not _steps_back(each, scopes):
+                lists.append(each)
+            case ast.Call(function, [items]) if scopes.qualified(function) in _COPIERS:
+                lists.append(items)
+            case ast.Name() if is_from_source(each):
+                for binding in reaching(each, scopes):
+                    match binding.node:
+                        case ast.arg() as parameter if _takes_list(parameter, scopes):
+                            lists.append(each)
+                        case ast.arg() | ast.Assign([ast.Name()]):
+                            pending += given(binding, scopes)
+            case _:
+                pending += _steps_back(each, scopes)
+    return lists
+
+
+def reaching(name: ast.Name, scopes: Scopes) -> Sequence[Binding]:
+    """A name's bindings, or only the last before it if that is always run, as `x = stack(x)` is."""
+    bindings = scopes.bindings(name)
+    for node in scopes.ancestors(name):
+        for binding in reversed(bindings):
+            statement = binding.node
+            if (
+                isinstance(statement, ast.Assign)
+                and statement in getattr(node, "body" if isinstance(node, ast.stmt | ast.Module) else "", ())
+                and (statement.end_lineno or 0) < name.lineno
+                and all(getattr(each.node, "lineno", 0) <= statement.lineno for each in bindings)
+            ):
+                return [binding]
+    return bindings
+
+
+def _takes_list(parameter: ast.arg, scopes: Scopes) -> bool:
+    signature = scopes.parent(parameter)
+    annotation = ast.unparse(parameter.annotation) if parameter.annotation else ""
+    return getattr(signature, "vararg", None) is parameter or bool(_LIST_TYPES.match(annotation))
 
 
 def lists_variables(node: ast.expr, scopes: Scopes) -> bool:
     """Whether a list holds Keras variables as they are, and not only what is computed from them."""
-    values = [_value(item, scopes) for item in _items(_value(node, scopes))]
+    lists = lists_given(node, scopes) or [value_of(node, scopes)]
+    items = [item for each in lists for item in _items(each)]
+    if isinstance(node, ast.Name) and is_from_source(node) and (bindings := scopes.bindings(node)):
+        for load in loads_of(node.id, bindings[0].scope, scopes):
+            match scopes.parent(scopes.parent(load) or load):
+                case ast.Call(ast.Attribute(receiver, "append"), [item]) if receiver is load:
+                    items.append(item)
+    values = [value_of(item, scopes) for item in items]
     values = [each.value if isinstance(each, ast.Subscript) else each for each in values]
     names = {each.attr for each in values if isinstance(each, ast.Attribute)}
     for statement in ast.walk(scopes.module.node) if names else ():
@@ -123,5 +249,5 @@ def _items(node: ast.expr) -> list[ast.expr]:
     return [node]
 
 
-def _value(node: ast.expr, scopes: Scopes) -> ast.expr:
+def value_of(node: ast.expr, scopes: Scopes) -> ast.expr:
     return (scopes.only_value(node) if isinstance(node, ast.Name) else None) or node

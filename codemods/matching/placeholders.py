@@ -7,9 +7,9 @@ import ast
 import re
 from collections.abc import Callable, Iterable
 
-from codemods.matching.origins import given, stems_from
+from codemods.matching.origins import given, reaching, stems_from
 from codemods.matching.uses import loads_of
-from codemods.syntax.nodes import is_from_source
+from codemods.syntax.nodes import is_from_source, is_under
 from codemods.syntax.scopes import Binding, Scopes
 
 _INPUTS = ("keras.Input", "keras.layers.Input")
@@ -19,6 +19,10 @@ _OPS = re.compile(
 )
 # Keras 3 gives placeholders to `compute_mask` and `build`, so those are not here.
 _HOOKS = re.compile(r"call|(train|test|predict|update)_step|compute_loss|update_state|result")
+_BUILDERS = re.compile(
+    r"keras\.layers\..*|(keras\.(backend|ops)|tensorflow)\.(?!(int_)?shape|ndim|dtype)[a-z_.\d]+"
+)
+_SHAPE_HOOKS = frozenset({"build", "compute_output_shape"})
 _CALLABLES = re.compile(r"keras\.(constraints|initializers|losses|regularizers)\..*")
 _CALLBACK = re.compile(r"loss|metrics|(\w+_)?(activation|constraint|initializer|regularizer)")
 _Function = ast.FunctionDef | ast.Lambda
@@ -36,6 +40,44 @@ class Placeholders:
     def is_concrete(self, node: ast.expr) -> bool:
         """Whether an expression is shown to be no placeholder."""
         return not any(stems_from(node, maker, self._scopes) for maker in _INPUTS) and self._has_value(node)
+
+    def is_symbolic(self, node: ast.expr) -> bool:
+        """Whether an expression may be a placeholder or its shape, by the layers that are built around it."""
+        if any(stems_from(node, maker, self._scopes) for maker in _INPUTS):
+            return True
+        if not is_from_source(node) or self._has_value(node):
+            return False
+        around = next(
+            (each for each in self._scopes.ancestors(node) if isinstance(each, ast.FunctionDef)), None
+        )
+        if around and around.name in _SHAPE_HOOKS and isinstance(self._scopes.parent(around), ast.ClassDef):
+            return True
+        calls = (each for each in ast.walk(around) if isinstance(each, ast.Call)) if around else ()
+        return any(is_under(self._scopes.qualified(call.func) or "", "keras.layers") for call in calls)
+
+    def is_placeholder(self, node: ast.expr) -> bool:
+        """Whether an expression is shown to be, or to list, an input or what layers and ops make of one."""
+        pending, seen = [node], set()
+        while pending:
+            if (each := pending.pop()) in seen or not is_from_source(each):
+                continue
+            seen.add(each)
+            match each:
+                case ast.Call(function, arguments):
+                    name = self._scopes.qualified(getattr(function, "func", function)) or ""
+                    if name in _INPUTS:
+                        return True
+                    pending += arguments[:1] if _BUILDERS.fullmatch(name) else ()
+                case ast.Name():
+                    for binding in reaching(each, self._scopes):
+                        pending += given(binding, self._scopes)
+                case ast.BinOp(left, _, right):
+                    pending += (left, right)
+                case ast.Subscript(whole):
+                    pending.append(whole)
+                case ast.List(items) | ast.Tuple(items):
+                    pending += items
+        return False
 
     def _has_value(self, node: ast.AST) -> bool:
         if is_from_source(node) and self._is_run_by_keras(node):

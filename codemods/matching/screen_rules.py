@@ -152,6 +152,8 @@ class _Profiler:
         for rule, old in self.file.members[word]:
             name = api_of(old) or old
             signature = parse_pattern(old).signature
+            if rule.migrate_only:
+                continue
             if self.catalog.stage(self.file, name).lacks(name):
                 return SUSPECT
             if rule.changed and not rule.surely_old:

@@ -9,7 +9,7 @@ from codemods.matching.catalog import MISSING_KEYWORD, Offer
 from codemods.matching.guards import Guard
 from codemods.matching.intents import is_on_purpose
 from codemods.matching.options import names_rule
-from codemods.matching.origins import is_optimizer
+from codemods.matching.receivers import is_optimizer, recogniser
 from codemods.matching.references import Import, Reference
 from codemods.matching.sites import Matcher, Site
 from codemods.rulebook.rules import Rule, RuleFile, api_of
@@ -141,7 +141,7 @@ class _Search:
     def _member(self, node: ast.Attribute, file: RuleFile, rule: Rule, old: str) -> Site | None:
         name = api_of(old) or old
         stage, parent = self.catalog.stage(file, name), self.scopes.parents[node]
-        if not stage.reaches(rule):
+        if not stage.reaches(rule) or (rule.migrate_only and not self.options.migrate):
             return None
         site = Site(
             Offer(stage, rule, old, name, name, gone=stage.lacks(name)), node, node, node, receiver=node.value
@@ -157,10 +157,17 @@ class _Search:
         is_instance = self._is_instance(site, node.value, owner)
         if is_instance is False:
             return None
-        is_likely = is_instance or owner.endswith(".Optimizer")
+        is_likely = bool(is_instance)
+        if not is_instance and (recognise := recogniser(owner)):
+            answer = recognise(node.value, self.scopes)
+            is_instance = answer or None
+            is_likely = answer or (answer is None and (self.options.migrate or rule.attribute))
+            if not (is_likely or rule.distinctive):
+                return None
         if not is_instance:
-            if (node.attr in self._own_members and not is_likely) or not (
-                rule.distinctive or site.offer.gone or not stage.library
+            if not is_likely and (
+                node.attr in self._own_members
+                or not (rule.distinctive or site.offer.gone or not stage.library)
             ):
                 return None
             if rule.distinctive:
@@ -171,10 +178,12 @@ class _Search:
             if not (is_instance or rule.distinctive) or (site.bound and rule.when):
                 return None
             site.bound, site.misfit = None, f"this is not a call that fits the rule, which is for {old}"
-        is_site = self.matcher.needs_change(site) and (
-            is_likely or not self.options.project.defines(node.attr)
-        )
-        return site if is_site else None
+        if not self.matcher.needs_change(site):
+            return None
+        if not is_instance and (node.attr in self._own_members or self.options.project.defines(node.attr)):
+            site.remark, site.doubt = "", f"the receiver is not shown to be a {owner}"
+            return site if is_likely else None
+        return site
 
     def _is_instance(self, site: Site, receiver: ast.expr, owner: str) -> bool | None:
         made, qualified = receiver, self.scopes.qualified
@@ -183,10 +192,6 @@ class _Search:
             match [binding.node for binding in self.scopes.bindings(receiver)[:2]]:
                 case [ast.arg(annotation=ast.expr() as annotation)] if qualified(annotation) == owner:
                     return True
-        if owner.endswith(".Dimension"):
-            return _is_dimension(made)
-        if owner.endswith(".Optimizer"):
-            return is_optimizer(receiver, self.scopes)
         match made:
             case ast.Call(function) if qualified(function) == owner:
                 return True
@@ -254,13 +259,3 @@ class _Search:
         nodes = [site.node, site.head, *([imported.statement] if imported else [])]
         lines = {getattr(node, end) for node in nodes for end in ("lineno", "end_lineno")}
         return any(names_rule(self._ignored.get(line, ()), site.offer.id) for line in lines)
-
-
-def _is_dimension(node: ast.expr) -> bool:
-    """`x.shape[0]`, `x.get_shape()[0]` or `x.shape.dims[0]`."""
-    match node:
-        case ast.Subscript(
-            ast.Attribute(attr="shape" | "dims") | ast.Call(ast.Attribute(attr="get_shape")), index
-        ):
-            return not isinstance(index, ast.Slice)
-    return False

@@ -85,19 +85,33 @@ class Filler:
         self._effects = effects
         self._signature_of = signature_of
         self._defaults = defaults
-        self._locals: set[str] = set()
+        self._locals: dict[str, str] = {}
 
     def fill(self, template: ast.expr) -> ast.expr:
-        self._locals = _locals_of(template)
+        self._locals = self._renamed(_locals_of(template))
         result: ast.expr = self._fill(template)
         return result
+
+    def _renamed(self, names: set[str]) -> dict[str, str]:
+        """A spelling for each name that the template binds, which captures nothing in the arguments."""
+        if not names:
+            return {}
+        bound = self._bound
+        arguments = (*bound.passed.values(), *bound.rest, *(option.value for option in bound.options))
+        used = frozenset().union(*map(_names_in.__wrapped__, arguments))
+        suffix = ""
+        while not used.isdisjoint(name + suffix for name in names):
+            suffix += "_"
+        return {name: name + suffix for name in names}
 
     def _fill(self, node: Any) -> Any:
         match node:
             case list():
                 return [each for item in node for each in self._spread(item)]
             case ast.Name(name) if name in self._locals:
-                return ast.Name(name, node.ctx)
+                return ast.Name(self._locals[name], node.ctx)
+            case ast.arg(name):
+                return ast.arg(self._locals[name])
             case ast.Name(name) if name in self._bound.parameters:
                 return self._parameter(name)
             case ast.Name() | ast.Attribute() if (parts := dotted(node)) and self._is_global(parts[0]):
@@ -135,8 +149,6 @@ class Filler:
         if self._bound.is_variadic(name):
             return ast.Tuple(list(self._bound.rest), ast.Load())
         if argument := self._bound.passed.get(name):
-            if self._locals and self._locals & _names_in.__wrapped__(argument):
-                raise Unfit("an argument uses a name that the replacement binds")
             return argument
         if default := self._bound.default(name):
             filled: ast.expr = self._fill(default)

@@ -28,7 +28,11 @@ PREDICATES = (
             "is_list",
             "is_tensor",
             "is_concrete",
+            "is_placeholder",
+            "is_symbolic",
             "lists_variables",
+            "may_be_list",
+            "has_suffix",
             "is_iterator",
             "is_generator",
             "file_uses",
@@ -200,6 +204,12 @@ def _check_helper_call(call: ast.Call, text: str, parameters: Collection[str]) -
             return
         case ast.Call(ast.Name(function)) if function in ORIGIN_PREDICATES:
             raise UsageError(f"in {text!r}, {function}() takes a parameter of `old` and a module or name")
+        case ast.Call(ast.Name("has_suffix"), [ast.Name(name), ast.Constant(str())], []) if (
+            name in parameters
+        ):
+            return
+        case ast.Call(ast.Name("has_suffix")):
+            raise UsageError(f"in {text!r}, has_suffix() takes a parameter of `old` and a string")
         case ast.Call(ast.Name("file_uses"), args, keywords):
             if len(args) == 1 and len(dotted(args[0]) or ()) > 1 and not keywords:
                 return

@@ -159,7 +159,46 @@ def test_surely_is_never_unknown():
         ("w = self.add_weight(); m.f([w])", True),
         ("m.f([layer.kernel for layer in layers])", True),
         ("m.f([self.w * 2, x, model.output])", False),
+        ("def g(parts): m.f(parts)\ng([layer.kernel, x])", True),
+        ("parts = []; parts.append(self.add_weight()); m.f(parts)", True),
     ],
 )
 def test_lists_variables(code, expected):
     assert ask(code, "lists_variables(a)") is expected
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("def g(x): m.f(x)", False),
+        ("def g(x): m.f(x)\ng([a, b])", True),
+        ("def g(*x): m.f(x)", True),
+        ("def g(x: list[T]): m.f(x)", True),
+        ("def g():\n    return [a, b]\nm.f(g())", True),
+        ("m.f(model.outputs)", True),
+        ("x = [a, b]\nx = stack(x)\nm.f(x)", False),
+        ("x = [a, b]\nif c: x = stack(x)\nm.f(x)", True),
+        ("for x in [a, b]: m.f(x)", False),
+    ],
+)
+def test_may_be_list(code, expected):
+    assert ask(code, "may_be_list(a)") is expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("'best.weights.h5'", True),
+        ("'best.h5'", False),
+        ("name + '.h5'", None),
+        ("f'{name}_best.h5'", False),
+        ("f'{name}.weights.h5'", True),
+        ("'best.%s' % kind", None),
+        ("'%03d.ckpt' % epoch", False),
+        ("'{}.ckpt'.format(epoch)", False),
+        ("folder / 'h5'", False),
+        ("path", None),
+    ],
+)
+def test_has_suffix(text, expected):
+    assert ask(f"m.f({text})", "has_suffix(a, '.weights.h5')") is expected
