@@ -12,10 +12,10 @@ from codemods.libraries.models.numpy.dialects import BOTH, FIRST, SECOND
 from codemods.libraries.models.numpy.shared import arithmetic, linear, pointwise, statistics, structure
 from codemods.libraries.models.numpy.shared.creation import spaced
 from codemods.libraries.models.numpy.shared.dialect import Dialect, inexact_or_double, smallest_inexact
-from codemods.libraries.parameters import Dtype, Flag, Int, Operand, Rows, Text
+from codemods.libraries.parameters import Dtype, Flag, Int, Ints, Operand, Rows, Text
 from codemods.shapes import handles
 from codemods.shapes.context import Choice, Undetermined, among, current, derive, narrow, options, truth
-from codemods.shapes.dimensions import Dim, DimensionHandle, at_least, merge_dims
+from codemods.shapes.dimensions import Dim, DimensionHandle, at_least, merge_dims, natural
 from codemods.shapes.dtypes import ALL, COMPLEX, FLOATS, INEXACT, INTEGERS, NUMBERS, value_range
 from codemods.shapes.graph import build, canonical_axis, copy, plain
 from codemods.shapes.handles import ShapeHandle
@@ -72,6 +72,16 @@ def concatenate_1(arrays: Rows, axis: Int | None = 0) -> Value:
     """Without an axis there may be 0-d parts, which count by their values."""
     is_by_value = axis is None and not isinstance(arrays, Many) and arrays
     return _concatenate(FIRST.together(*arrays) if is_by_value else arrays, axis)
+
+
+_count_nonzero = LIBRARY.models[NEW]["numpy.count_nonzero"]
+
+
+@FIRST.model("count_nonzero")
+def count_nonzero_1(a: Tensor, axis: Ints | None = None, *, keepdims: Flag = False) -> Value:
+    """The count of a whole array was a Python int."""
+    count = _count_nonzero(a, axis, keepdims=keepdims)
+    return count if axis is not None or keepdims else natural(term("count", count.term))
 
 
 def _is_array(x: Tensor) -> bool | Choice[bool]:

@@ -19,6 +19,7 @@ from codemods.shapes.dtypes import INTEGERS
 _NONZERO = frozenset({"nonzero", "Tensor.nonzero"})
 _CHANGED = frozenset(
     {*pointwise.ROUNDINGS, "sign", *_NONZERO, "concatenate", "unique", "linalg.solve", "Tensor.__pos__"}
+    | {"count_nonzero"}
 )
 _INEXACT = ("arctan2", "hypot", "logaddexp")
 _SEARCHING = (
@@ -49,6 +50,7 @@ SECOND = Dialect(
 for _family in (pointwise, structure, combining, statistics, linear):
     _family.register(replace(BOTH, omit=_CHANGED))
 combining.register(replace(BOTH, since=NEW, only=frozenset({"concatenate"})))
+statistics.register(replace(BOTH, since=NEW, only=frozenset({"count_nonzero"})))
 arithmetic.register(replace(FIRST, omit=frozenset({"Tensor.__pow__"})))
 arithmetic.register(replace(SECOND, omit=frozenset({"Tensor.__pow__", "clip", "Tensor.clip"})))
 

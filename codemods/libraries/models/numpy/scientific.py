@@ -11,7 +11,7 @@ from codemods.libraries.models.numpy.shared.dialect import Dialect, cast_by, ine
 from codemods.libraries.models.numpy.shared.structure import on_axis
 from codemods.libraries.parameters import Flag, Ignored, Int, Ints, Number, Operand, Text
 from codemods.shapes import dimensions, handles
-from codemods.shapes.context import Choice, Undetermined, current, derive, narrow, require, truth
+from codemods.shapes.context import Choice, Undetermined, current, derive, narrow, options, require, truth
 from codemods.shapes.dimensions import Dim, DimensionHandle
 from codemods.shapes.dtypes import (
     ALL,
@@ -19,6 +19,7 @@ from codemods.shapes.dtypes import (
     INTEGERS,
     NUMBERS,
     REALS,
+    UNSIGNED,
     DType,
     real_part,
     smallest_common,
@@ -30,6 +31,9 @@ from codemods.shapes.ops import indexing, linalg, reductions, reshaping, spectra
 from codemods.shapes.ops.elementwise import absolute, cast, sqrt, unary
 from codemods.shapes.terms import gathered, term
 from codemods.shapes.values import Tensor, Value, term_of, unknown_dtype
+
+_PICKING = ("lower", "higher", "nearest")
+_SHORT = frozenset({"int8", "uint8", "int16", "uint16", "int32", "uint32", "float16"})
 
 
 def _double(dtype: str) -> str:
@@ -119,9 +123,7 @@ def _quantile(
     fractions = cast(BOTH.tensor(q), "float64")
     handles.with_rank_at_most(fractions.shape, 1)
     is_entry: bool | Choice[bool] = (
-        method in ("lower", "higher", "nearest")
-        if isinstance(method, str)
-        else truth(term("picks", method.term))
+        method in _PICKING if isinstance(method, str) else truth(term("picks", method.term))
     )
     if scale == 1 and isinstance(method, str) and method == "linear":
         is_entry = derive(operator.contains, INTEGERS, BOTH.tensor(q).dtype)
@@ -153,7 +155,10 @@ def _quantile_2(scale: int) -> Model:
         a: Tensor, q: Operand, axis: Ints | None = None, *, method: Text = "linear", keepdims: Flag = False
     ) -> Tensor:
         mixed = derive(_mixed_2, a.dtype, q.dtype if isinstance(q, Tensor) else None)
-        return _quantile(scale, a, q, axis, method, keepdims, mixed)
+        result = _quantile(scale, a, q, axis, method, keepdims, mixed)
+        # The step between two entries is now taken in the array's own dtype, where it may not fit.
+        is_narrow = options(a.dtype) <= _SHORT - UNSIGNED and method not in _PICKING
+        return unary("WithNarrowStep", result) if is_narrow else result
 
     return model
 
@@ -326,11 +331,22 @@ def _crossed(a: ShapeHandle, b: ShapeHandle) -> ShapeHandle:
     return handles.concatenate(batch, [3] if 3 in widths else [])
 
 
-@BOTH.model("cross")
+@SECOND.model("cross")
 def cross(a: Tensor, b: Tensor) -> Tensor:
     x, y = BOTH.together(a, b)
     narrow(x.dtype, NUMBERS)
     return plain(build("Cross", [x, y], x.dtype, _crossed))
+
+
+@FIRST.model("cross")
+def cross_1(a: Tensor, b: Tensor) -> Tensor:
+    """The entries of a lone vector counted as scalars, so the products had the other operand's dtype."""
+    result = cross(a, b)
+    for vectors, other in ((a, b), (b, a)):
+        is_narrow = options(vectors.dtype) <= _SHORT and vectors.dtype != result.dtype
+        if is_narrow and other.rank == 1 and vectors.rank != 1:
+            return plain(build("NarrowCross", [a, b], result.dtype, result.shape))
+    return result
 
 
 @BOTH.model("interp")
