@@ -14,7 +14,7 @@ from codemods.shapes.context import Undetermined, current, require, truth
 from codemods.shapes.graph import plain
 from codemods.shapes.handles import unknown_shape
 from codemods.shapes.terms import Term, term
-from codemods.shapes.values import Tensor, Unknown, Value, term_of, unknown_tensor
+from codemods.shapes.values import Fields, Tensor, Unknown, Value, term_of, unknown_tensor
 
 P = ParamSpec("P")
 
@@ -115,6 +115,8 @@ class Caller:
 
     def vouched(self, result: Value) -> Value:
         """A function's result. Unless the library lets look-alikes through, it is certain to be a tensor."""
+        if isinstance(result, Fields):
+            return Fields(**dict(zip(result.names, map(self.vouched, result), strict=True)))
         return plain(result) if isinstance(result, Tensor) and not self.api.library.lookalikes else result
 
     def call(
@@ -142,9 +144,9 @@ class Caller:
         except _UNFORESEEN as error:
             raise Unmodelled from error
         bound.apply_defaults()
-        result = self.stand_in(
-            identity or self._target.core(model), list(bound.arguments.values()), open_points[0]
-        )
+        # A model that only refuses some known arguments of another `stands_for` that one here.
+        meaning = identity or self._target.core(getattr(model, "stands_for", model))
+        result = self.stand_in(meaning, list(bound.arguments.values()), open_points[0])
         return unknown_tensor(result.term, assumed=True) if plan.gives_tensor else result
 
     def stand_in(self, identity: Model | Term, arguments: Value, open_point: Undetermined) -> Unknown:

@@ -32,6 +32,7 @@ class Library:
     dtype_spellings: Mapping[str, str] = field(default_factory=dict)  # other strings and names for dtypes
     mutable: bool = False  # tensors can be written to, so it matters which share memory
     lookalikes: bool = False  # functions pass subclasses and foreign arrays through
+    own_methods: frozenset[str] = frozenset()  # no look-alike has them, so they give plain tensors
     legacy: tuple[str, str] | None = None  # a namespace of the newest version, and the version that it keeps
     spellings: Mapping[str, str] = field(default_factory=dict)  # other prefixes for its modules
     companion: str | None = None  # the library whose tensors it uses

@@ -33,6 +33,8 @@ class TensorSources:
                 if name.startswith("builtins."):
                     return name != "builtins.len" and any(map(self.may_give, node.args))
                 return self._program.leads_to_library(name)
+            case ast.Call(ast.Attribute(attr="long")):  # see `Library.own_methods`
+                return True
             case ast.Call(function):
                 return self.may_give(function)
             case ast.Attribute(ast.Name("self"), attr):

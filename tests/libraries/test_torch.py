@@ -164,6 +164,8 @@ def test_other_values_are_not_proved(old, new):
         ("F.kl_div(x, {})", ["y", "y.softmax(1) - 1"], ["y.softmax(-1)", "y, log_target=True"]),
         ("nn.KLDivLoss()(x, {})", ["y"], ["y.exp()"]),
         ("nn.KLDivLoss({})", [""], ["log_target=True"]),
+        ("x.index_select({}, y)", ["0", "-1"], ["1"]),
+        ("{}.any(-1)", ["x", "x.sum().byte()"], ["(x > 0)", "x.flatten()"]),
     ],
 )
 def test_unchanged_code_is_proved_only_where_the_versions_agree(code, changed, kept):

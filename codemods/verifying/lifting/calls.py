@@ -166,6 +166,8 @@ def _call_tensor_method(
     if model and not is_spread:
         with suppress(Unmodelled):
             result = _call_model(run, model, operands, keywords)
+            if member.name in run.api.library.own_methods:
+                return run.caller.vouched(result)
             if member.name == "requires_grad_":
                 return _with_tracking(run, member.receiver, result)
             if member.is_temporary and _is_in_place(run, member):

@@ -15,6 +15,7 @@ LIBRARY = Library(
     convert=not_converted,
     dtype_spellings={"builtins.bool": "bool", "builtins.int": "int64", "builtins.float": "float64"},
     mutable=True,
+    own_methods=frozenset({"long"}),
 )
 model = LIBRARY.model
 register_basics(LIBRARY)

@@ -99,7 +99,10 @@ _ROUNDINGS = {
 
 @model(_FLOOR_DIVIDE, until=OLD)
 def _truncated(input: Operand, other: Operand) -> Tensor:
-    """A complex quotient was not rounded."""
+    """A complex quotient was not rounded. The unknown divisor of a real tensor is taken to be real."""
+    is_real = isinstance(input, Tensor) and options(input.dtype).isdisjoint(COMPLEX)
+    if is_real and isinstance(other, Tensor) and not options(other.dtype) <= COMPLEX:
+        narrow(other.dtype, REALS | BOOL)
     is_complex = derive(operator.contains, COMPLEX, result_type(input, other))
     if isinstance(is_complex, bool):
         result: Tensor = (true_divide if is_complex else _ROUNDINGS["trunc"])(input, other)

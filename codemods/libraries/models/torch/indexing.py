@@ -1,6 +1,7 @@
 """Subscripts, gathers and selection by a mask."""
 
 import operator
+from collections.abc import Mapping
 from dataclasses import replace
 
 from codemods.libraries.library import Model
@@ -9,6 +10,7 @@ from codemods.libraries.models.torch.comparisons import strict_mask
 from codemods.libraries.models.torch.conventions import (
     along,
     both,
+    changed_where,
     stricter_before,
     unless_known,
     with_axis,
@@ -63,7 +65,12 @@ def _long_index(input: Tensor, dim: Dim, index: Tensor) -> None:
     narrow(index.dtype, {"int64"})
 
 
-@stricter_before(both("index_select"), _long_index)
+def _repeats_a_scalar(given: Mapping[str, Value]) -> bool:
+    """1.7 gave a 0-D tensor back for any number of indices. More than one now raises."""
+    return bool(given["input"].rank == 0)
+
+
+@changed_where(both("index_select"), _repeats_a_scalar, _long_index)
 def index_select(input: Tensor, dim: Int, index: Tensor) -> Tensor:
     narrow(index.dtype, {"int32", "int64"})
     handles.with_rank_at_most(index.shape, 1)

@@ -3,17 +3,19 @@
 import math
 import operator
 
+from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
 from codemods.libraries.models.torch import NEW, OLD, model
 from codemods.libraries.models.torch.conventions import reader
 from codemods.libraries.models.torch.creation import requires_grad_
 from codemods.libraries.parameters import Dtype, Ignored, Int, Number
-from codemods.shapes import dimensions
+from codemods.shapes import dimensions, handles
 from codemods.shapes.context import (
     ShapeError,
     Undetermined,
     current,
     derive,
+    narrow,
     require,
 )
 from codemods.shapes.dimensions import DimensionHandle
@@ -53,6 +55,16 @@ def arange(
     device: Ignored = None,
     requires_grad: Value = False,
 ) -> Tensor:
+    made = _counted(start, end, step, dtype)
+    # This much is known even where the bounds are not.
+    handles.with_rank(made.shape, 1)
+    if dtype is None:
+        narrow(made.dtype, {"int64", "float32"})
+    return requires_grad_(made, requires_grad)
+
+
+@shared()
+def _counted(start: Value, end: Value, step: Value, dtype: Dtype | None) -> Tensor:
     read = _limit if dtype is None else reader().number
     first, last, stride = map(read, (0, start, step) if end is None else (start, end, step))
     _ordered(first, last, stride)
@@ -60,9 +72,7 @@ def arange(
     if dtype is not None and not is_whole and derive(operator.contains, INEXACT, dtype) is False:
         raise Undetermined
     default = "int64" if is_whole else "float32"
-    return requires_grad_(
-        creation.arange(first, last, stride, default if dtype is None else dtype), requires_grad
-    )
+    return creation.arange(first, last, stride, default if dtype is None else dtype)
 
 
 @model("torch.range")

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from codemods.libraries.library import Model
 from codemods.libraries.models.torch import NEW, OLD, arithmetic, comparisons, model
@@ -10,6 +10,7 @@ from codemods.libraries.models.torch.conventions import (
     along,
     as_float,
     both,
+    changed_where,
     is_tensor,
     of_dtypes,
     reader,
@@ -118,8 +119,14 @@ def _quantifier(op: str) -> Model:
     return function
 
 
+def _kept_its_byte(given: Mapping[str, Value]) -> bool:
+    """Along an axis, 1.7 gave a 0-D tensor back as it was, and not as 0 or 1."""
+    x = given["input"]
+    return given["dim"] is not None and "uint8" in options(x.dtype) and x.rank == 0 and x.dtype == "uint8"
+
+
 for _name in ("all", "any"):
-    stricter_before(both(_name), of_dtypes(frozenset({"bool", "uint8"})))(_quantifier(_name.title()))
+    changed_where(both(_name), _kept_its_byte, of_dtypes(BOOL | {"uint8"}))(_quantifier(_name.title()))
 
 
 def _position(op: str, keeps_flattened: bool) -> Model:
