@@ -44,6 +44,16 @@ class _Side:
         }
         self.broken = next(filter(None, (missing_import(node, api) for node in tree.body)), None)
 
+    def ancestry(self) -> dict[str, list[str]]:
+        """The bases of each class. Those of the library count as one."""
+
+        def meaning(base: ast.expr) -> str:
+            name = self.module.scopes.qualified(base) or ast.dump(base)
+            return self.api.library.name if self.api.owns(self.api.spelled(name)) else name
+
+        classes = (node for node in self.module.tree.body if isinstance(node, ast.ClassDef))
+        return {node.name: list(map(meaning, node.bases)) for node in classes}
+
 
 class _Pair:
     """One function in both versions. Each stage of judging it has a budget that all its runs draw on."""
@@ -142,6 +152,12 @@ class _Modules:
                     unchanged.remove(caller)
                     changed.append(caller)
                     del self.judgements[caller]
+        before, after = (side.ancestry() for side in self.sides)
+        if any(before.get(name, bases) != bases for name, bases in after.items()):
+            # What `self` leads to may have changed, and only the module's own code shows that.
+            for name in self.uses:
+                if self.sides[1].hosts[name][1]:
+                    self.uses[name].add(MODULE)
         self._spread_doubt()
         return {name: self.judgements[name] for name in names}
 

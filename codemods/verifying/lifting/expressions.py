@@ -6,7 +6,7 @@ from functools import partial
 
 from codemods.libraries.arguments import note_role
 from codemods.shapes.context import Choice, current
-from codemods.shapes.terms import term
+from codemods.shapes.terms import Term, term
 from codemods.shapes.values import Many, Named, Unknown, Value
 from codemods.verifying.lifting import instances, loops, names, operators, sequences
 from codemods.verifying.lifting.branches import fork
@@ -91,8 +91,14 @@ def evaluate(run: Machine, node: ast.expr) -> Value:
             return result
         case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
             return _comprehension(run, node)
+    hashed = looked_up(node)
+
+    def escaped(part: ast.expr) -> Term:
+        value = run.evaluate(part)
+        return run.escape(operators.as_key(run, value) if part in hashed else value)
+
     parts = [
-        run.escape(run.evaluate(part)) if isinstance(part, ast.expr) else part
+        escaped(part) if isinstance(part, ast.expr) else part
         for _, field in ast.iter_fields(node)
         for part in (field if isinstance(field, list) else [field])
         if not isinstance(part, ast.expr_context)
@@ -100,6 +106,16 @@ def evaluate(run: Machine, node: ast.expr) -> Value:
     if isinstance(node, ast.Await | ast.Yield | ast.YieldFrom):
         return run.opaque("a value that is awaited or sent", type(node).__name__, *parts)
     return run.read("a string, set or dict", type(node).__name__, *parts)
+
+
+def looked_up(node: ast.AST) -> Sequence[ast.expr | None]:
+    """The parts of an expression that Python hashes or searches for."""
+    match node:
+        case ast.Dict(keys=parts) | ast.Set(elts=parts):
+            return parts
+        case ast.Compare(left, [ast.In() | ast.NotIn()]):
+            return [left]
+    return ()
 
 
 def tested(run: Machine, node: ast.expr) -> bool | Choice[bool]:
@@ -130,7 +146,7 @@ def _comparison(run: Machine, left: Value, ops: Sequence[ast.cmpop], nodes: Sequ
         case ast.Is() | ast.IsNot():
             result: Value = operators.same_object(run, left, right)
         case ast.In() | ast.NotIn():
-            result = operators.contains(run, right, left)
+            result = operators.contains(run, right, operators.as_key(run, left))
         case op:
             result = operate(run, OPERATORS[type(op)], left, right)
     if isinstance(ops[0], ast.IsNot | ast.NotIn):

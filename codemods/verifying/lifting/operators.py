@@ -71,6 +71,15 @@ def unmodelled_member(run: Machine, name: str, arguments: Sequence[Value]) -> Un
     return run.opaque(f"`{full}`, which has no model for this use", identity, *map(run.escape, arguments))
 
 
+def as_key(run: Machine, value: Value) -> Value:
+    """A value that is hashed or searched for. For a tensor, that changes with the meaning of `==`."""
+    if not isinstance(value, Tensor) or run.visits is not None:
+        return value
+    before, new = run.versions.old.member("__eq__"), run.versions.new
+    is_kept = (before and new.core(before)) is new.member("__eq__")
+    return value if is_kept else unmodelled_member(run, "__hash__", [value])
+
+
 def apply_member(run: Machine, name: str, operands: Sequence[Value]) -> Value:
     try:
         result = run.caller.operate(name, [run.frozen(operand) for operand in operands])
