@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from codemods.authoring.trials import Result, Tensor, Trial, difference
+from codemods.libraries.registry import load_api
 from codemods.verdicts import Verdict
 from codemods.verifying.functions import verify_modules
 from evidence.differential import NO_KERNEL
@@ -15,7 +16,7 @@ from evidence.templates import Template
 
 # Their values are not specified: fresh memory, random numbers, the order of ties, the signs of factors.
 _UNSPECIFIED = re.compile(
-    r"empty|Tensor\(|\.new\(|rand|multinomial|[Dd]ropout|sort|median|topk|kthvalue|svd|eig|qr"
+    r"empty|Tensor\(|\.new\(|rand|sampled|multinomial|[Dd]ropout|sort|median|topk|kthvalue|svd|eig|qr"
 )
 
 Runner = Callable[[str, Sequence[Trial]], list[Result]]  # takes the version
@@ -34,11 +35,13 @@ def _parameter(name: str, value: object) -> str:
     return f"{name}: jaxtyping.{value.dtype.title()}[object, {' '.join(map(str, value.shape))!r}]"
 
 
-def is_proved(trial: Trial, library: str, old: str, new: str) -> bool:
+def is_proved(trial: Trial, successor: Trial, library: str, old: str, new: str) -> bool:
     """The verdict on a function that makes the call, whose annotations give the inputs' types."""
     parameters = ", ".join(_parameter(name, value) for name, value in trial.inputs.items())
-    tree = ast.parse(f"import jaxtyping, numpy, {library}\ndef f({parameters}):\n    return {trial.code}")
-    (result,) = verify_modules(tree, tree, "call.py", library, old, new)
+    head = f"import jaxtyping, numpy, {library}\ndef f({parameters}):\n    return "
+    (result,) = verify_modules(
+        ast.parse(head + trial.code), ast.parse(head + successor.code), "call.py", library, old, new
+    )
     return result.judgement.verdict is Verdict.EQUIVALENT
 
 
@@ -47,21 +50,34 @@ def _types(result: Result) -> Result:
     return replace(result, leaves=leaves, is_random=False)
 
 
+def _successors(trial: Trial, library: str, new: str) -> list[Trial]:
+    """The call as it stands, and through the namespace that keeps the old API, if there is one."""
+    legacy = load_api(library, new).legacy
+    code = re.sub(rf"\b{library}\.", f"{legacy[0]}.", trial.code) if legacy else trial.code
+    return [trial] if code == trial.code else [trial, replace(trial, code=code)]
+
+
 def check_unchanged(
     templates: Sequence[Template], library: str, old: str, new: str, run: Runner, calls: int
 ) -> Outcome:
     drawn = [(each, each.draw(library, old, seed)) for each in templates for seed in range(calls)]
-    proved = [(each, trial) for each, trial in drawn if is_proved(trial, library, old, new)]
-    results = zip(proved, run(old, [trial for _, trial in proved]), strict=True)
-    valid = [(each, trial, before) for (each, trial), before in results if is_claimed(before)]
+    proved = [
+        (each, trial, successor)
+        for each, trial in drawn
+        for successor in _successors(trial, library, new)
+        if is_proved(trial, successor, library, old, new)
+    ]
+    results = zip(proved, run(old, [trial for _, trial, _ in proved]), strict=True)
+    valid = [(*row, before) for row, before in results if is_claimed(before)]
+    answers = run(new, [successor for _, _, successor, _ in valid])
     outcome, apart = Outcome(), []
-    for (each, trial, before), after in zip(valid, run(new, [trial for _, trial, _ in valid]), strict=True):
+    for (each, trial, successor, before), after in zip(valid, answers, strict=True):
         if not (after.error and NO_KERNEL.search(after.error)):
             outcome.compared += 1
             if _UNSPECIFIED.search(trial.code):
                 before, after = _types(before), _types(after)
             if cause := difference(before, after):
-                apart.append((each, trial, cause, before, after, nudged(trial)))
+                apart.append((each, successor, cause, before, after, nudged(trial)))
     near = iter(run(old, [trial for *_, trials in apart for trial in trials]))
     for each, trial, cause, before, after, trials in apart:
         if is_rounding(before, after, [next(near) for _ in trials]):

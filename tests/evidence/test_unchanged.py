@@ -25,3 +25,15 @@ def test_a_call_that_is_not_proved_is_not_run():
 def test_values_that_are_not_specified_are_not_compared():
     outcome = checked("np.empty_like(x)", [1, 0], [2, 0])
     assert (outcome.compared, outcome.contradictions) == (3, {})
+
+
+def test_a_call_also_runs_through_the_namespace_that_keeps_the_old_api():
+    asked = {"1.15": set(), "2.22": set()}
+
+    def run(version, trials):
+        asked[version] |= {trial.code for trial in trials}
+        return [Result(leaves=(Leaf("Tensor", (1,), "int64", [1, 0]),)) for _ in trials]
+
+    check_unchanged(list(parse_templates("tf.identity(x)", "calls")), "tensorflow", "1.15", "2.22", run, 1)
+    assert asked["1.15"] == {"tensorflow.identity(x)"}
+    assert asked["2.22"] == {"tensorflow.identity(x)", "tensorflow.compat.v1.identity(x)"}

@@ -40,3 +40,8 @@ def model(
 def in_math(names: str) -> str:
     """Each name at the top level and in `math`. The snapshots say which of them a version has."""
     return " ".join(f"{name} math.{name}" for name in names.split())
+
+
+def with_compat(names: str) -> str:
+    """Each name also in `compat.v1`, for a function that has changed there too."""
+    return " ".join(f"{name} compat.v1.{name}" for name in names.split())

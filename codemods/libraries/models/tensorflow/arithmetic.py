@@ -7,7 +7,7 @@ from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
 from codemods.libraries.models import common
-from codemods.libraries.models.tensorflow import V0, V1, V2, V15, in_math, model
+from codemods.libraries.models.tensorflow import V0, V1, V2, V15, in_math, model, with_compat
 from codemods.libraries.models.tensorflow.operands import (
     is_python,
     led_by_first,
@@ -16,7 +16,7 @@ from codemods.libraries.models.tensorflow.operands import (
 )
 from codemods.libraries.parameters import Dtype, Ignored, Operand, Tensors
 from codemods.shapes import handles
-from codemods.shapes.context import among, derive, narrow, require
+from codemods.shapes.context import among, derive, narrow, options, require
 from codemods.shapes.dtypes import (
     ALL,
     BOOL,
@@ -37,6 +37,8 @@ from codemods.shapes.values import Many, Tensor, Value
 
 Unary = Callable[[Tensor], Tensor]
 Binary = Callable[[Tensor, Tensor], Tensor]
+
+_SHORT = frozenset({"int8", "uint8", "int16", "uint16", "uint32"})
 
 
 def _unary(function: Unary, dtypes: frozenset[str]) -> Model:
@@ -204,7 +206,7 @@ model("Tensor.__truediv__")(_binary(true_divide, NUMBERS, led_by_tensor))
 # Only 1.15 has a kernel for floats that does not round.
 model("truncatediv", until=V1)(_binary(e.truncate_divide, NUMBERS, led_by_first))
 model("truncatediv", since=V15, until=V15)(_binary(_truncating_div, NUMBERS, led_by_first))
-model("truncatediv", since=V2)(_binary(e.truncate_divide, NUMBERS, led_by_tensor))
+model(with_compat("truncatediv"), since=V2)(_binary(e.truncate_divide, NUMBERS, led_by_tensor))
 
 # 0.12 rounds integer quotients toward zero, and gives a remainder the sign of the dividend.
 model("div", until=V0)(_binary(_truncating_div, NUMBERS, led_by_first))
@@ -276,8 +278,16 @@ def clip_by_value(
     return e.maximum(e.minimum(x, high), low)
 
 
-@model("cast dtypes.cast")
+@model("cast dtypes.cast", until=V15)
+def cast_1(x: Tensor, dtype: Dtype, name: Ignored = None) -> Tensor:
+    return e.cast(x, dtype)
+
+
+@model(with_compat("cast dtypes.cast"), since=V2)
 def cast(x: Tensor, dtype: Dtype, name: Ignored = None) -> Tensor:
+    """A float beyond the range of a short integer wrapped around, and now mostly stops at its end."""
+    if options(dtype) <= _SHORT and not options(x.dtype).isdisjoint(INEXACT):
+        return e.unary("SaturatingCast", x, dtype, dtype=dtype)
     return e.cast(x, dtype)
 
 
@@ -304,7 +314,7 @@ def _part(op: str, dtypes: frozenset[str]) -> Model:
 
 model(in_math("real"))(_part("Real", NUMBERS))
 model(in_math("imag"))(_part("Imag", NUMBERS))
-_angle = model(in_math("angle"), since=V2)(_part("Angle", INEXACT))
+_angle = model(with_compat(in_math("angle")), since=V2)(_part("Angle", INEXACT))
 
 
 @model(in_math("angle"), until=V15)

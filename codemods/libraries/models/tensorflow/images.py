@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
-from codemods.libraries.models.tensorflow import V0, V1, V2, V15, model
+from codemods.libraries.models.tensorflow import V0, V1, V2, V15, model, with_compat
 from codemods.libraries.models.tensorflow.operands import (
     GivenInts,
     GivenTensor,
@@ -18,7 +18,7 @@ from codemods.shapes.context import Undetermined, narrow, require
 from codemods.shapes.dimensions import Dim
 from codemods.shapes.dtypes import FLOATS, REALS
 from codemods.shapes.graph import build
-from codemods.shapes.ops import images, reshaping
+from codemods.shapes.ops import elementwise, images, reshaping
 from codemods.shapes.values import Symbolic, Tensor, Value
 
 _LAYOUTS = {1: "NWC", 2: "NHWC", 3: "NDHWC"}
@@ -350,3 +350,15 @@ def _register_pool(word: str) -> None:
 
 _register_pool("max")
 _register_pool("avg")
+
+
+@model("image.per_image_standardization", since=V15, until=V15)
+def per_image_standardization_1(image: Tensor) -> Tensor:
+    """The result has the image's dtype, so that of bytes is clipped."""
+    narrow(image.dtype, REALS)
+    return build("Standardize", [image], image.dtype, handles.with_rank_at_least(image.shape, 3))
+
+
+@model(with_compat("image.per_image_standardization"), since=V2)
+def per_image_standardization(image: Tensor) -> Tensor:
+    return per_image_standardization_1(elementwise.cast(image, "float32"))

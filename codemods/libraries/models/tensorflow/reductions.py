@@ -1,12 +1,16 @@
 """Reductions, norms, scans and sorting. Before version 2, an axis to reduce may be named twice."""
 
+import operator
 from collections.abc import Callable, Sequence
 from functools import partial
+from inspect import signature
+from itertools import combinations
 
+from codemods.libraries.arguments import Unmodelled
 from codemods.libraries.calling import shared
-from codemods.libraries.library import Model
+from codemods.libraries.library import M, Model
 from codemods.libraries.models.common import distinct_axes
-from codemods.libraries.models.tensorflow import V0, V1, V2, V15, in_math, model
+from codemods.libraries.models.tensorflow import V0, V1, V2, V15, in_math, model, with_compat
 from codemods.libraries.models.tensorflow.operands import (
     GivenTensor,
     either,
@@ -16,9 +20,9 @@ from codemods.libraries.models.tensorflow.operands import (
 )
 from codemods.libraries.parameters import Dtype, Flag, Ignored, Int, Ints, Operand, Text
 from codemods.shapes import handles
-from codemods.shapes.context import Undetermined, among, narrow, options, require
+from codemods.shapes.context import Undetermined, among, derive, narrow, options, require
 from codemods.shapes.dimensions import Dim
-from codemods.shapes.dtypes import BOOL, COMPLEX, FLOATS, INEXACT, INTEGERS, NUMBERS, REALS
+from codemods.shapes.dtypes import BOOL, COMPLEX, FLOATS, INEXACT, INTEGERS, NUMBERS, REALS, real_part
 from codemods.shapes.graph import build
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.ops import neural, reductions
@@ -32,7 +36,33 @@ def _is_empty(axes: Sequence[Dim]) -> bool:
     return isinstance(axes, tuple) and not axes
 
 
-def _register(name: str, function: Reduction, dtypes: frozenset[str], renamed: bool = True) -> None:
+def _require_distinct(x: Tensor, axes: Sequence[int]) -> None:
+    for a, b in combinations(axes, 2):
+        are_apart = a != b if (a < 0) == (b < 0) else derive(operator.ne, x.rank, abs(a - b))
+        require(are_apart, "an axis is repeated")
+
+
+def _also_in_compat(names: str, since: str | None = None) -> Callable[[M], M]:
+    """Register a model of 1.15, and for `compat.v1` one that refuses an axis that is named twice."""
+
+    def register(old: M) -> M:
+        def strict(*arguments: Value, **keywords: Value) -> Value:
+            given = declared.bind(*arguments, **keywords).arguments
+            x = next(value for value in given.values() if isinstance(value, Tensor))
+            for axes in map(given.get, ("axis", "axes", "dim", "reduction_indices")):
+                if isinstance(axes, tuple):
+                    _require_distinct(x, [axis for axis in axes if isinstance(axis, int)])
+            return old(*arguments, **keywords)
+
+        declared = signature(old, eval_str=True)
+        vars(strict).update(__signature__=declared, stands_for=old)
+        model(" ".join(f"compat.v1.{name}" for name in names.split()), since=V2)(strict)
+        return model(names, since=since, until=V15)(old)
+
+    return register
+
+
+def _register(name: str, function: Reduction, dtypes: frozenset[str]) -> None:
     def late(
         input_tensor: Tensor, axis: Ints | None = None, keepdims: Flag = False, name: Ignored = None
     ) -> Tensor:
@@ -60,18 +90,9 @@ def _register(name: str, function: Reduction, dtypes: frozenset[str], renamed: b
     ) -> Tensor:
         return late(input_tensor, distinct_axes(input_tensor, either(axis, reduction_indices)), keep_dims)
 
-    def short(
-        input_tensor: Tensor, axis: Ints | None = None, keepdims: Flag = False, name: Ignored = None
-    ) -> Tensor:
-        return early(input_tensor, axis, keepdims)
-
     model(in_math(name), until=V1)(early)
-    model(in_math(name), since=V15, until=V15)(middle if renamed else short)
+    _also_in_compat(in_math(name), since=V15)(middle)
     model(in_math(name), since=V2)(late)
-
-
-def _variance(x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
-    return neural.moments(x, axes, keepdims)[1]
 
 
 for _op, _dtypes in {
@@ -85,8 +106,27 @@ for _op, _dtypes in {
     "LogSumExp": FLOATS,
 }.items():
     _register(f"reduce_{_op.lower()}", partial(reductions.reduce, _op), _dtypes)
-_register("reduce_variance", _variance, FLOATS, renamed=False)
-_register("reduce_std", lambda *arguments: e.sqrt(_variance(*arguments)), FLOATS, renamed=False)
+
+
+def _spread(is_root: bool, is_old: bool) -> Model:
+    def call(
+        input_tensor: Tensor, axis: Ints | None = None, keepdims: Flag = False, name: Ignored = None
+    ) -> Tensor:
+        """1.15 takes integers for the variance, and squares a complex deviation and not its modulus."""
+        x, axes = input_tensor, distinct_axes(input_tensor, axis) if is_old else axis
+        narrow(x.dtype, NUMBERS if is_old and not is_root else INEXACT, "the input must be real or complex")
+        if is_old or among(x.dtype, FLOATS):
+            variance = neural.moments(x, axes, keepdims)[1]
+        else:
+            variance = reductions.reduce("Var", x, axes, keepdims, dtype=derive(real_part, x.dtype))
+        return e.sqrt(variance) if is_root else variance
+
+    return call
+
+
+for _name in ("math.reduce_variance", "math.reduce_std"):
+    model(_name, since=V15, until=V15)(_spread(_name.endswith("std"), is_old=True))
+    model(with_compat(_name), since=V2)(_spread(_name.endswith("std"), is_old=False))
 
 
 @model("math.count_nonzero", since=V2)
@@ -101,7 +141,7 @@ def count_nonzero(
     return e.cast(reductions.reduce("Sum", flags, axis, keepdims), dtype)
 
 
-@model(in_math("count_nonzero"), until=V15)
+@_also_in_compat(in_math("count_nonzero"))
 def count_nonzero_1(
     input_tensor: GivenTensor = None,
     axis: Ints | None = None,
@@ -279,7 +319,7 @@ def moments(
     return neural.moments(x, axes, keepdims)
 
 
-@model("nn.moments", until=V15)
+@_also_in_compat("nn.moments", since=V1)
 def moments_1(
     x: Tensor,
     axes: Ints | None,
@@ -289,6 +329,16 @@ def moments_1(
     keepdims: Flag = False,
 ) -> Value:
     return moments(x, distinct_axes(x, axes), shift, keep_dims or keepdims)
+
+
+@model("nn.moments", until=V0)
+def moments_0(
+    x: Tensor, axes: Ints | None, shift: Ignored = None, name: Ignored = None, keep_dims: Flag = False
+) -> Value:
+    """An axis that is named twice counted twice in the divisor."""
+    if isinstance(axes, tuple) and distinct_axes(x, axes) != axes:
+        raise Unmodelled
+    return moments_1(x, axes, keep_dims=keep_dims)
 
 
 def _unit(x: Tensor, axes: Axes, epsilon: Operand) -> Tensor:
@@ -308,7 +358,7 @@ def l2_normalize(
     return _unit(x, either(axis, dim), epsilon)
 
 
-@model("nn.l2_normalize math.l2_normalize linalg.l2_normalize", since=V15, until=V15)
+@_also_in_compat("nn.l2_normalize math.l2_normalize linalg.l2_normalize", since=V15)
 def l2_normalize_1(
     x: Tensor,
     axis: Ints | None = None,

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
-from codemods.libraries.models.tensorflow import V2, V15, model
+from codemods.libraries.models.tensorflow import V0, V1, V2, V15, model
 from codemods.libraries.parameters import Flag, Ignored, Ints
 from codemods.shapes import handles
 from codemods.shapes.context import narrow, require
-from codemods.shapes.dimensions import Dim
+from codemods.shapes.dimensions import Dim, at_least
 from codemods.shapes.dtypes import REALS
 from codemods.shapes.ops import elementwise as e
 from codemods.shapes.ops import images, reshaping
@@ -50,14 +51,42 @@ def _by_method(method: str) -> Model:
     return call
 
 
-for _method in _METHODS:
+for _method in ("bilinear", "nearest", "bicubic"):
     model(f"image.resize_{_method.replace('nearest', 'nearest_neighbor')}")(_by_method(_method))
+_resize_area = model("image.resize_area", since=V1)(_by_method("area"))
 
 
-@model("image.resize_images image.resize", until=V15)
+def _unless_flat(images: Tensor) -> None:
+    """Between the aligned corners of one row or column lies no area. 0.12 gave zeros, and 1.0 gives NaN."""
+    if any(at_least(handles.dim_at(images.shape, axis), 2) is not True for axis in (-3, -2)):
+        raise Unmodelled
+
+
+@model("image.resize_area", until=V0)
+def resize_area_0(images: Tensor, size: Ints, align_corners: Flag = False, name: Ignored = None) -> Tensor:
+    result: Tensor = _resize_area(images, size, align_corners)
+    if align_corners:
+        _unless_flat(images)
+    return result
+
+
+@model("image.resize_images", until=V0)
+def resize_0(images: Tensor, size: Ints, method: Value = 0, align_corners: Flag = False) -> Tensor:
+    result = resize_1(images, size, method, align_corners)
+    if align_corners and method not in (0, 1, 2):
+        _unless_flat(images)
+    return result
+
+
+@model("image.resize_images image.resize", since=V1, until=V15)
 def resize_1(
     images: Tensor, size: Ints, method: Value = 0, align_corners: Flag = False, *, name: Ignored = None
 ) -> Tensor:
+    return _resized_unless_sized(images, size, method, align_corners)
+
+
+@shared()
+def _resized_unless_sized(images: Tensor, size: Ints, method: Value, align_corners: bool) -> Tensor:
     """Images that have the size already are returned as they are, in their own dtype."""
     if isinstance(method, str) and method in _METHODS:  # compat.v1 also takes version 2's names
         method = _METHODS.index(method)
