@@ -50,6 +50,18 @@ def _plan(model: Model) -> _Plan:
     return _Plan(signature, readers, signature.return_annotation is Tensor)
 
 
+def without_defaults(model: Model, keywords: Mapping[str, Value]) -> dict[str, Value]:
+    """Less the strings that only spell out a default, where no `*` or `**` can also fill the parameter."""
+    parameters = _plan(model).signature.parameters
+    defaults = {name: each.default for name, each in parameters.items() if each.kind is each.KEYWORD_ONLY}
+    is_open = any(name.startswith("**") for name in keywords)
+    return {
+        name: value
+        for name, value in keywords.items()
+        if is_open or type(value) is not str or value != defaults.get(name)
+    }
+
+
 def _undetermined_call(
     identity: Model | Term, arguments: Value, open_point: Undetermined, may_be_random: bool
 ) -> Term:

@@ -188,6 +188,7 @@ class Catalog:
         self.files = list(dict.fromkeys(stage.file for stage in self.stages))
         self.roots = frozenset().union(*(file.roots for file in files))
         self.aliases = {alias: name for file in files for alias, name in file.aliases.items()}
+        self._alias_names = tuple(self.aliases)
         self._entries: dict[str, Entry | None] = {}
 
     def entry(self, name: str) -> Entry | None:
@@ -222,6 +223,8 @@ class Catalog:
         return True if True in answers else False if answers == {False} else None
 
     def _route(self, name: str) -> tuple[str, str] | None:
+        if not name.startswith(self._alias_names):
+            return None
         return next((route for route in self.aliases.items() if is_under(name, route[0])), None)
 
     def _entry(self, written: str) -> Entry | None:

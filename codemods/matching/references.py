@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 from codemods.errors import SourceError
 from codemods.matching.catalog import Catalog
@@ -177,7 +178,8 @@ class Program:
             return []
         for _ in self.scopes.walk(lines):
             pass
-        return [node for node in self.scopes.parents if type(node) in kinds]
+        nodes = self.scopes.parents
+        return list(compress(nodes, map(frozenset(kinds).__contains__, map(type, nodes))))
 
     def place(self, string: ast.JoinedStr) -> None:
         """Make the positions in an f-string reliable."""

@@ -5,9 +5,9 @@ suspect a place that is no site; it must never pass over one that is.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
-from itertools import filterfalse, repeat
+from itertools import compress, filterfalse, repeat
 
 from stringzilla import contains
 
@@ -48,8 +48,7 @@ _PATCHERS = (b"patch", b"object", b"getattr", b"setattr", b"delattr", b"import_m
 _AMBIGUOUS = Profile(always=True)
 _LOOK_BACK = 300
 _MAX_DEPTH = 12
-_MAX_POSITION = 32
-_FEW_MEMBERS = 10  # Seeking this many one by one is faster than the pattern for all.
+FEW_MEMBERS = 10  # Seeking this many one by one is faster than the pattern for all.
 
 _Shape = tuple[bytes | None, ...]
 
@@ -145,38 +144,19 @@ class Screening:
         return function.endswith(_PATCHERS) and self._is_suspect_name(name)
 
     def _suspect_uses(self, alias: bytes, name: str) -> Iterator[int]:
-        data, known = self.data, _known_shapes(self.index.profile, name)
+        data, known = self.data, _shapes_of(self.index.profile, name)
         # Nearly all of a run's uses pass through this line, so they stay out of the interpreter's loop.
         uses = list(filter(None, map(_USE.match, repeat(data), variable_offsets(data, alias))))
         self._uses.append((name, uses))
-        for use, shape in zip(uses, map(re.Match.groups, uses), strict=True):
-            if shape not in known:
-                known[shape] = self._judge(name, shape)
-            if (profile := known[shape]) is None:
-                continue
+        profiles = list(map(known.__getitem__, map(re.Match.groups, uses)))
+        for use, profile in zip(compress(uses, profiles), filter(None, profiles), strict=True):
             self.is_unplaced |= profile is _AMBIGUOUS
-            if shape[_OPENING - 1]:
+            if use[_OPENING]:
                 is_suspect = profile.always or self._is_suspect_call(use.end(_OPENING), profile)
             else:
                 is_suspect = self._is_passed_on(use, name, profile) or profile.always or profile.bare
             if is_suspect:
                 yield use.start()
-
-    def _judge(self, name: str, shape: _Shape) -> Profile | None:
-        """None if no use of this shape is a site, and otherwise the profile for a closer look."""
-        chain, opening, *keywords, closing, argument, statement = shape
-        profile = self.index.profile(name + dotted(chain or b""))
-        if opening and b"\n" in opening and profile != INERT:
-            return _AMBIGUOUS
-        if profile.always or profile.bare:
-            return profile
-        if not opening:
-            return profile if (argument or statement) and profile != INERT else None
-        if not closing:
-            return profile if profile.triggers else None
-        # The shape has every keyword of the call, but not the number of its other arguments.
-        passed = [word.decode() for word in keywords if word]
-        return profile if any(profile.suspects(count, passed) for count in range(_MAX_POSITION)) else None
 
     def _is_passed_on(self, use: re.Match[bytes], name: str, profile: Profile) -> bool:
         """Follow a reference that is assigned, and say whether one that is an argument may be a site."""
@@ -221,7 +201,7 @@ class Screening:
 
     def _members(self) -> Iterator[int]:
         words = self.index.outline.members
-        if len(words) <= _FEW_MEMBERS and not any(map(contains, repeat(self.data), words)):
+        if len(words) <= FEW_MEMBERS and not any(map(contains, repeat(self.data), words)):
             return
         for found in _member_finder(words).finditer(self.data):
             word = found[1].lstrip(b" \t\n\\")
@@ -241,6 +221,30 @@ def _member_finder(words: tuple[str, ...]) -> re.Pattern[bytes]:
     return re.compile(rb"\.(%s|[\s\\]++(?:%s))\b(%s\()?" % (choice, choice, GAP))
 
 
-@lru_cache(maxsize=4096)
-def _known_shapes(index: object, name: str) -> dict[_Shape, Profile | None]:
-    return {}
+class _Shapes(dict[_Shape, Profile | None]):
+    """The shapes of the uses of one name, each judged when it is first met."""
+
+    def __init__(self, profile: Callable[[str], Profile], name: str) -> None:
+        self._profile, self._name = profile, name
+
+    def __missing__(self, shape: _Shape) -> Profile | None:
+        return self.setdefault(shape, self._judge(shape))
+
+    def _judge(self, shape: _Shape) -> Profile | None:
+        """None if no use of this shape is a site, and otherwise the profile for a closer look."""
+        chain, opening, *keywords, closing, argument, statement = shape
+        profile = self._profile(self._name + dotted(chain or b""))
+        if opening and b"\n" in opening and profile != INERT:
+            return _AMBIGUOUS
+        if profile.always or profile.bare:
+            return profile
+        if not opening:
+            return profile if (argument or statement) and profile != INERT else None
+        if not closing:
+            return profile if profile.triggers else None
+        # The shape has every keyword of the call, but not the number of its other arguments.
+        passed = [word.decode() for word in keywords if word]
+        return profile if any(profile.suspects(count, passed) for count in profile.counts()) else None
+
+
+_shapes_of = lru_cache(maxsize=4096)(_Shapes)

@@ -72,6 +72,11 @@ class Profile(NamedTuple):
             for trigger in self.triggers
         )
 
+    def counts(self) -> set[int]:
+        """Numbers of positional arguments, one for each range in which `suspects` has one answer."""
+        alarms = (alarm for trigger in self.triggers for clause in trigger for alarm in clause)
+        return {0, 1, *(max(alarm.position + 1, 0) for alarm in alarms if alarm.position < NO_POSITION - 1)}
+
     def encode(self) -> str:
         flags = "".join(letter for letter, is_set in zip(_FLAGS, self, strict=False) if is_set)
         triggers = (

@@ -117,7 +117,9 @@ class Iterators:
         """What a variable of this name is assigned anywhere; None for text that cannot be read."""
         data, assignment = self.data, _pattern(rb"[ ]*(?::[^=\n]*)?=(?!=)[\s\\]*")
         for offset in variable_offsets(data, variable):
-            if assigned := assignment.match(data, offset + len(variable)):
+            assigned = assignment.match(data, offset + len(variable))
+            # After a comma or a bracket, it is a keyword or one of several targets.
+            if assigned and not data[max(offset - 2, 0) : offset].rstrip(b" ").endswith((b",", b"(")):
                 end = _argument_end(data, assigned.end(), _SKIP_IN_LINE, b",)]}\n;")
                 yield None if end is None else data[assigned.end() : end]
 

@@ -1,6 +1,7 @@
 """What a worker does with a file that the screen did not clear."""
 
 import traceback
+from collections.abc import Sequence
 from dataclasses import replace
 
 from codemods.errors import SourceError, UsageError
@@ -15,11 +16,14 @@ from codemods.sources.documents import decode_document
 
 
 class Examiner:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, memberless: Sequence[str] = ()) -> None:
+        """`memberless` are files that spell none of the plan's `members`."""
         self.plan = plan
         outlines = [rules.index.outline for rules in plan.rules]
         own_roots = {root for outline in outlines if outline.words for root in outline.roots}
-        self.tree = ProjectTree(plan.request.paths, plan.roots, own_roots)
+        self.tree = ProjectTree(
+            plan.request.paths, plan.roots, own_roots, dict.fromkeys(plan.members, memberless)
+        )
 
     def examine(self, path: str, triage: Triage) -> Outcome:
         """Never raises: what goes wrong with one file is that file's outcome."""

@@ -123,14 +123,15 @@ def _finding(
     judgement = _NO_PLACE if edits is None else found.judgement
     if judgement and judgement.graphs and not keep_graphs:
         judgement = judgement._replace(graphs=None)
+    start, end = program.position(found.start), program.position(found.end)
     return Finding(
         path=program.document.path,
-        start=program.position(found.start),
-        end=program.position(found.end),
+        start=start,
+        end=end,
         rule=found.rule,
         api=found.api,
         message=found.message,
-        excerpt=program.excerpt(found.start, found.end),
+        excerpt=program.excerpt(start, end),
         replacement=found.replacement,
         judgement=judgement,
         edits=edits or (),

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from codemods.errors import UsageError
 from codemods.findings import FileReport
+from codemods.matching.screen import FEW_MEMBERS
 from codemods.matching.screen_index import Index, read_index
 from codemods.rulebook.packs import pack_names
 from codemods.rulebook.settings import Settings
@@ -100,6 +101,12 @@ class Plan:
         self._indexed: dict[tuple[Rules, str], bool] = {}
         self._warm: set[str] = set()
         self._check_names()
+
+    @cached_property
+    def members(self) -> tuple[str, ...]:
+        """The methods with rules, if so few that seeking them in the screen beats reading all files again."""
+        words = {word for rules in self.rules for word in rules.index.outline.members}
+        return tuple(words) if len(words) <= FEW_MEMBERS else ()
 
     @cached_property
     def options_root(self) -> str:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from codemods.errors import SourceError
 from codemods.findings import Edit
@@ -130,8 +131,7 @@ def _notes(program: Program, outcomes: Sequence[Outcome]) -> tuple[str, ...]:
     notes = [note for file in program.catalog.files for note in file.usage_notes]
     if not (notes and program.options.migrate):
         return ()
-    names = {program.catalog.unaliased(reference.name) for reference in program.references}
+    names = set(map(program.catalog.unaliased, {reference.name for reference in program.references}))
     names.update(each.candidate.rename for each in outcomes if each.candidate and each.candidate.rename)
-    return tuple(
-        note.text for note in notes if any(is_under(name, use) for use in note.uses for name in names)
-    )
+    used = {prefix for name in names for prefix in accumulate(name.split("."), "{}.{}".format)}
+    return tuple(note.text for note in notes if not used.isdisjoint(note.uses))

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
@@ -46,12 +46,20 @@ class ProjectTree:
     """The Python files around a run's own. `roots` are the packages that the rules are about.
 
     `own_roots` are those of them that may be the project itself, so that a relative import can reach them.
+    `lacking` gives files that are known not to spell a word.
     """
 
-    def __init__(self, paths: Sequence[str], roots: Collection[str], own_roots: Collection[str]) -> None:
+    def __init__(
+        self,
+        paths: Sequence[str],
+        roots: Collection[str],
+        own_roots: Collection[str],
+        lacking: Mapping[str, Sequence[str]],
+    ) -> None:
         self.paths = paths
         self.roots = roots
         self.own_roots = own_roots
+        self._lacking = lacking
         self._stars_entered: set[tuple[str, str]] = set()
         self._defined: dict[str, bool] = {}
         self._names = lru_cache(maxsize=None)(self._names_in)
@@ -107,9 +115,9 @@ class ProjectTree:
         if name not in self._defined:
             word = re.escape(name.encode())
             pattern = re.compile(rb"%s(?:(?<=[ \t]def %s)\b|(?<=self\.%s) *=(?!=))" % (word, word, word))
-            self._defined[name] = any(
-                contains(data, name) and pattern.search(data) for data in map(_read, self._files)
-            )
+            known = set(map(os.path.join(os.getcwd(), "").__add__, self._lacking.get(name, ())))
+            texts = (_read(path) for path in self._files if path not in known)
+            self._defined[name] = any(contains(data, name) and pattern.search(data) for data in texts)
         return self._defined[name]
 
     def exports(self, path: str, name: str) -> bool:

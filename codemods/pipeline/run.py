@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING
@@ -44,6 +45,7 @@ class _Run:
         self.held_back: list[Outcome] = []  # With renames, nothing is written until all can be.
         self.notes: set[str] = set()
         self.unparsed = 0
+        self.memberless: dict[Plan, list[str]] = defaultdict(list)
 
     def run(self) -> Report:
         request, report = self.request, self.report
@@ -121,6 +123,8 @@ class _Run:
             for path, result in results:
                 advance(1)
                 self.unparsed += result.need is Need.SYNTAX
+                if result.lacks_members:
+                    self.memberless[files[path]].append(path)
                 if result.need in (Need.BLOCKS, Need.ENGINE):
                     if workers > 1 and not self.request.is_migration:  # Meanwhile, the screening goes on.
                         files[path].warm_up(result.imported)
@@ -142,7 +146,7 @@ class _Run:
                 errors=[FileError(path, f"the worker process died ({cause}); the file is left as it was")]
             )
 
-        examiners = {plan: Examiner(plan) for plan in self.plans.values()}
+        examiners = {plan: Examiner(plan, self.memberless[plan]) for plan in self.plans.values()}
         workers = self._workers(sum(each.size for each in suspects.values()) // _BYTES_PER_EXAMINER)
         if workers > 1:
             for plan, roots in {(files[path], each.imported) for path, each in suspects.items()}:
@@ -170,7 +174,10 @@ class _Run:
         report.files = [as_written(file) if file.path in changed else file for file in report.files]
 
     def _note_imports(self, plan: Plan, path: str, roots: Sequence[str]) -> None:
-        self.used.update((plan, folder_of(path), root) for root in roots)
+        for root in roots:
+            if (use := (plan, folder_of(path), root)) not in self.used:
+                self.used.add(use)
+                self.declarations.pins(*use[1:])  # For the closing notes; now, the workers are still busy.
 
     def _closing_notes(self) -> Iterator[str]:
         notes = set()

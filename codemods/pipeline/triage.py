@@ -30,9 +30,7 @@ class Triage(NamedTuple):
     size: int = 0
     imported: tuple[str, ...] = ()
     kept: tuple[int, ...] = ()
-
-
-_IRRELEVANT = Triage(Need.NOTHING)
+    lacks_members: bool = False  # It spells none of `Plan.members`.
 
 
 def read(plan: Plan, path: str) -> bytes:
@@ -97,14 +95,15 @@ def _triage(plan: Plan, path: str, data: bytes, parse_cleared: bool) -> Triage:
         imported.update(screening.imported.values())
         kept += (*screening.suspects, *screening.imported)
         is_suspect |= bool(screening.suspects)
+    lacks_members = not (parse_cleared or any(map(contains, repeat(data), plan.members)))
     if not (imported or is_suspect):
-        return _IRRELEVANT
+        return Triage(Need.NOTHING, lacks_members=lacks_members)
     if is_suspect and parse_cleared:
         return Triage(Need.ENGINE, size, tuple(imported))
     if parse_cleared and not _compiles(data):
         return Triage(Need.ENGINE, size)
     need = Need.BLOCKS if is_suspect else Need.NOTHING if parse_cleared else Need.SYNTAX
-    return Triage(need, size, tuple(imported), tuple(sorted(kept)) if is_suspect else ())
+    return Triage(need, size, tuple(imported), tuple(sorted(kept)) if is_suspect else (), lacks_members)
 
 
 def folder_of(path: str) -> str:

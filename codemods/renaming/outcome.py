@@ -130,7 +130,7 @@ def _findings(unit: Unit, decided: Sequence[Replacement], carry_out: bool) -> It
             item.rule.full_id,
             old,
             message if is_python or item.reason else f"{message} This was not verified.",
-            program.excerpt(item.start, item.end),
+            program.excerpt(program.position(item.start), program.position(item.end)),
             item.new,
             Judgement(Verdict.UNDECIDED, f"it {item.reason}") if item.reason else judgement,
             tuple(filter(None, (translated.get(edit) for edit in item.edits))),

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import TextIO
 from unicodedata import combining, east_asian_width
 
@@ -47,18 +48,18 @@ def write_lines(lines: Iterable[Line], stream: TextIO) -> None:
         segments = []
         for line in lines:
             segments += [
-                Segment(_showable(text, stream), console.get_style(style or "none")) for text, style in line
+                Segment(_encodable(printable(text), stream), console.get_style(style or "none"))
+                for text, style in line
             ]
             segments.append(Segment.line())
         console.print(Segments(segments), crop=False)
     else:
-        plain = ("".join([text for text, _ in line]) for line in lines)
-        stream.write("".join([_showable(line, stream) + "\n" for line in plain]))
+        plain = [printable("".join(map(itemgetter(0), line))) for line in lines]
+        stream.write(_encodable("\n".join([*plain, ""]), stream))
     stream.flush()
 
 
-def _showable(text: str, stream: TextIO) -> str:
-    text = printable(text)
+def _encodable(text: str, stream: TextIO) -> str:
     encoding = stream.encoding or "utf-8"
     if text.isascii() or encoding.lower().startswith("utf"):
         return text

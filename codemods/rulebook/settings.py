@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from codemods.errors import UsageError
-from codemods.sources.discovery import ancestors
 
 ASSUMPTIONS = ("float",)
 _LISTS = ("rules", "target", "assume", "select", "ignore", "exclude")
@@ -44,16 +43,19 @@ class SettingsFinder:
         self._found: dict[str, Settings] = {}
 
     def for_folder(self, folder: str) -> Settings:
-        passed, settings = [folder], self._found.get(folder)
-        if settings is not None:
-            return settings
-        for above in ancestors(folder):
-            passed.append(above)
-            settings = self._found.get(above) or read_settings(os.path.join(above, "pyproject.toml"))
-            if settings or os.path.exists(os.path.join(above, ".git")):
-                break
-        self._found.update(dict.fromkeys(passed, settings or Settings()))
+        """`folder` is absolute."""
+        if folder not in self._found:
+            inside, above = os.path.join(folder, ""), os.path.dirname(folder)
+            settings = (
+                read_settings(inside + "pyproject.toml") if _exists(inside + "pyproject.toml") else None
+            )
+            is_last = settings or above == folder or _exists(inside + ".git")
+            self._found[folder] = settings or Settings() if is_last else self.for_folder(above)
         return self._found[folder]
+
+
+def _exists(path: str) -> bool:
+    return os.access(path, os.F_OK)  # `os.path.exists` makes an exception for each of a tree's folders.
 
 
 def read_settings(path: str) -> Settings | None:

@@ -5,9 +5,12 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import itemgetter
 
 from codemods.findings import Edit, Position
 from codemods.sources.documents import LINE_END, Document
+
+_FIRST = itemgetter(0)
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Block:
     written: str | None = None  # What the author wrote, where `text` has stand-ins of the same length.
 
     def locate(self, offset: int) -> int:
-        here, there = self.anchors[bisect_right(self.anchors, offset, key=lambda anchor: anchor[0]) - 1]
+        here, there = self.anchors[bisect_right(self.anchors, offset, key=_FIRST) - 1]
         return there + offset - here
 
     def translate(self, edit: Edit, source: str) -> Edit:
@@ -118,9 +121,9 @@ class Program:
         return self.blocks[index].locate(min(offset, len(self.blocks[index].text)))
 
     def position(self, offset: int) -> Position:
-        position = self.document.position(self.locate(offset))
         index, offset = self._find(offset)
         block = self.blocks[index]
+        position = self.document.position(block.locate(min(offset, len(block.text))))
         if block.cell is None:
             return position
         if index not in self._line_starts:
@@ -138,9 +141,8 @@ class Program:
             lines += (written for written, seen in pairs if written != seen)
         return "\n".join(lines)
 
-    def excerpt(self, start: int, end: int) -> str:
+    def excerpt(self, first: Position, last: Position) -> str:
         """The whole lines that hold a span: a cell's lines in a notebook, and otherwise the file's."""
-        first, last = self.position(start), self.position(end)
         key = (first.cell, first.cell_line or first.line, last.cell_line or last.line)
         if key not in self._excerpts:  # The sites of one long line share it.
             if first.cell is None:

@@ -68,8 +68,13 @@ def built_nodes(node: ast.AST) -> Iterator[ast.AST]:
     while stack:
         node = stack.pop()
         yield node
-        if not is_from_source(node):
-            stack += reversed(list(ast.iter_child_nodes(node)))
+        if not hasattr(node, "lineno"):
+            for field in reversed(node._fields):
+                value = getattr(node, field, None)
+                if type(value) is list:
+                    stack += filter(None, reversed(value))
+                elif isinstance(value, ast.AST):
+                    stack.append(value)
 
 
 def full_name(name: str) -> ast.Name:

@@ -342,12 +342,16 @@ class Scopes:
                     loads[node.id].append(node)
                 else:
                     loads[node.id] = [node]
-            elif kind is ast.Attribute:
+            elif kind is ast.Attribute or kind is ast.keyword:
                 parents[node.value] = node
                 push(node.value)
             elif kind is ast.Constant:
                 if type(node.value) is str:
                     self.strings.append(node)
+            elif kind is ast.Call:
+                for child in reversed((node.func, *node.args, *node.keywords)):
+                    parents[child] = node
+                    push(child)
             elif not (kind in _SPECIAL and self._visit_special(node, scope)):
                 if kind not in _CHILDREN:
                     _CHILDREN[kind] = tuple(name for name in reversed(kind._fields) if name not in _LEAVES)
@@ -425,7 +429,7 @@ class Scopes:
         imported: str | None = None,
     ) -> None:
         node = node or target
-        if isinstance(node, ast.Name | ast.pattern):
+        if isinstance(node, (ast.Name, ast.pattern)):
             node = self.parents[node]
             while not isinstance(node, _BINDERS):
                 node = self.parents[node]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from codemods.shapes.terms import ordered, reachable
+from codemods.shapes.terms import reachable
 from codemods.shapes.values import describe
 from codemods.verdicts import Graphs, Judgement, Step, Verdict, Witness
 from codemods.verifying.drawing import graphs
@@ -43,7 +43,8 @@ def unknowns(tried: Attempt, only_apart: bool) -> list[str]:
         before = reachable(same_values(tried.old))
         after = reachable(same_values(tried.new)) if tried.new else set()
     labels = tried.old.run.labels | (tried.new.run.labels if tried.new else {})
-    return [labels[key] for key in ordered(before ^ after if only_apart else before | after) if key in labels]
+    keys = before ^ after if only_apart else before | after
+    return [label for key, label in labels.items() if key in keys]
 
 
 def unproved(proof: Proof, shapes_agree: Callable[[], bool], hidden: list[str] | None = None) -> Judgement:

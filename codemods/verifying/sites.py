@@ -13,7 +13,7 @@ from typing import NamedTuple
 from codemods.libraries.arguments import PRESUMED
 from codemods.libraries.registry import Api, has_models
 from codemods.shapes.context import START, InferenceContext, ShapeError, current
-from codemods.shapes.terms import Term, ordered, reachable, term
+from codemods.shapes.terms import Term, reachable, term
 from codemods.shapes.values import Fields, Named, Tensor, Unknown, Value, describe, leaves, term_of
 from codemods.syntax.scopes import Scopes
 from codemods.verdicts import Judgement, Verdict
@@ -106,7 +106,7 @@ class SiteVerifier:
         proof, hidden = proof_of(same_values), None
         if facts and _rows(trial, facts) and not self._in_general(trial).lacks_model:
             feeding = _feeding(trial, facts)
-            hidden = [facts.run.labels[key] for key in ordered(feeding) if key in facts.run.labels]
+            hidden = [label for key, label in facts.run.labels.items() if key in feeding]
             rounds = 1 if hidden else _ROUNDS
             if proof.first and (found := self._witness(trial, facts, feeding, proof.first.roles, rounds)):
                 return judging.different(found)

@@ -71,3 +71,21 @@ def test_a_rule_for_migrate_only_is_silent_in_check():
     rules = 'rule = [{ id = "alias", old = "lib.alias", new = "lib.name", migrate_only = true }]'
     assert rewritten(rules, "import lib\nlib.alias()") == "import lib\nlib.name()"
     assert not run(rules, "import lib\nlib.alias()", migrate=False).findings
+
+
+@pytest.mark.parametrize("facts", ["true", "false"])
+def test_without_facts_only_the_call_itself_can_show_that_it_is_unchanged(facts):
+    rules = f"""
+    library = "tensorflow"
+    from = "1.15"
+    to = "2.22"
+
+    [[rule]]
+    id = "dropout"
+    old = "tensorflow.nn.dropout(x, keep_prob)"
+    new = "tensorflow.nn.dropout(x, rate=1 - keep_prob)"
+    changed = true
+    facts = {facts}
+    """
+    text = "import tensorflow as tf\ndef f(x):\n  p = 0.5\n  tf.nn.dropout(x, p), tf.nn.dropout(x, 0.5)\n"
+    assert rewritten(rules, text) == (text if facts == "true" else text.replace("x, p", "x, rate=1 - p"))

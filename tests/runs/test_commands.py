@@ -281,6 +281,16 @@ def test_the_screen_changes_no_finding(project, monkeypatch, limit):
     assert on["errors"] == off["errors"] if limit else "not parsed in full" in on["notes"][-1]
 
 
+@pytest.mark.parametrize("limit", [0, 2000])
+def test_a_method_that_the_project_defines_is_found_in_a_file_that_the_screen_clears(
+    project, monkeypatch, limit
+):
+    monkeypatch.setattr("codemods.pipeline.run.MAX_FILES_ALL_PARSED", limit)
+    project.write({"a.py": "import numpy as np\nx.tostring()\ny.ptp()\n", "b.py": "z = 1\n"})
+    project.write({"own/c.py": "class Tree:\n    def tostring(self): pass\n"})
+    assert [each["line"] for each in project.report("check", "--rules", "numpy-2")["findings"]] == [3]
+
+
 def test_the_number_of_workers_changes_no_answer(project):
     project.write({f"m{number}.py": OLD * (number % 3) for number in range(30)})
     alone = project.report("check", "--jobs", "1")

@@ -114,7 +114,7 @@ def test_a_position_names_the_cell_and_its_line():
     position = program.position(offset)
     assert (position.cell, position.cell_line) == (3, 3)
     assert program.document.text.splitlines()[position.line - 1][position.column - 1 :] == 'c = 1"'
-    assert program.excerpt(offset, offset + 1) == "%time c = 1"
+    assert program.excerpt(*map(program.position, (offset, offset + 1))) == "%time c = 1"
 
 
 @pytest.mark.parametrize(

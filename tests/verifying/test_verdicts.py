@@ -112,3 +112,12 @@ def test_a_method_is_not_proved_if_its_class_has_another_base(judge):
     code += "class A({}):| def f(self, x): return self.g(x)"
     assert judge(code.format("B"), code.format("B"), "A.f").verdict.value == "equivalent"
     assert judge(code.format("B"), code.format("C"), "A.f").verdict.value == "undecided"
+
+
+    ("arguments", "is_proved"),
+    [("*a, indexing='xy'", True), ("*a, indexing='ij'", False), ("*a, indexing='xy', **b", False)],
+)
+def test_a_default_may_be_spelled_out_beside_a_star(judge, arguments, is_proved):
+    calls = (arguments.replace(" indexing='xy',", "").partition(", indexing")[0], arguments)
+    found = judge(*(f"def f(a, b): return np.meshgrid({call})" for call in calls))
+    assert (found.verdict == "equivalent") is is_proved

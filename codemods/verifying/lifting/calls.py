@@ -7,6 +7,7 @@ from inspect import signature
 from itertools import islice
 
 from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.calling import without_defaults
 from codemods.libraries.library import Model
 from codemods.shapes.context import START, ShapeError, Undetermined, current
 from codemods.shapes.terms import Term, term
@@ -138,6 +139,8 @@ def _call_named(
             )
         result = _opaque(run, _label(callee), callee.term, arguments, keywords)
         return Foreign(result.term) if is_foreign(name) else result
+    if model and is_spread:
+        keywords = without_defaults(model, keywords)
     run.unmodelled.append(name)
     given = leaves(run.frozen([*arguments, *keywords.values()]))
     run.may_reject_inputs |= any(isinstance(value, Tensor | Symbolic) for value in given)

@@ -159,6 +159,8 @@ def _comparison(run: Machine, left: Value, ops: Sequence[ast.cmpop], nodes: Sequ
 
 
 def _elements(run: Machine, nodes: Sequence[ast.expr]) -> list[Value] | Many:
+    if ast.Starred not in map(type, nodes):
+        return list(map(run.evaluate, nodes))
     groups = [
         sequences.items(run, run.evaluate(node.value))
         if isinstance(node, ast.Starred)

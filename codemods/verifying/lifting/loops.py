@@ -197,10 +197,12 @@ def _finish(
     run = loop.run
     steps = {name: loop.term_in(last, name) for name in keys}
     broke = (term_of(first[_BROKE]), term_of(last[_BROKE]))
-    used = reachable(*steps.values(), *broke, *(exit.path for exit in run.frame.exits))
-    run.spend(len(used) // 16)
-    # A temporary is no part of what the loop computes, unless the loop can return it.
-    carried = [(keys[name], steps[name]) for name in keys if keys[name] in used or loop.exits]
+    carried = [(keys[name], steps[name]) for name in keys]
+    if run.visits is None and not loop.exits:
+        # A temporary is no part of what the loop computes, unless the loop can return it.
+        used = reachable(*steps.values(), *broke, *(exit.path for exit in run.frame.exits))
+        run.spend(len(used) // 16)
+        carried = [pair for pair in carried if pair[0] in used]
     whole = term("loop", loop.key, broke, *sorted(carried, key=lambda pair: pair[0].serial))
     for name, values in samples.items():
         if name in loop.entry:

@@ -338,7 +338,7 @@ def _unindexed(*tensors: Value, **options: Value) -> None:
 
 
 @stricter_before("torch.meshgrid", _unindexed)
-def meshgrid(*tensors: Value, indexing: Text | None = None) -> Value:
+def meshgrid(*tensors: Value, indexing: Text | None = "ij") -> Value:
     given = tensors[0] if len(tensors) == 1 and is_list(tensors[0]) else tensors
     vectors = [reader().tensor(x) for x in given]
     elementwise.same_dtype(*vectors)
