@@ -43,7 +43,7 @@ class TensorSources:
                 return not _NOT_TENSORS.fullmatch(attr) and self.may_give(value)
             case ast.arg(annotation=ast.expr() as annotation) | ast.AnnAssign(annotation=annotation):
                 return not (self._scopes.qualified(annotation) or "").startswith("builtins.")
-            case ast.FunctionDef() | ast.Lambda():
+            case ast.FunctionDef(decorator_list=[]) | ast.Lambda():  # A decorator hides what it gives.
                 return True
             case ast.Subscript(value) | ast.For(iter=value) | ast.comprehension(iter=value):
                 return self.may_give(value)

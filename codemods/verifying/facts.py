@@ -14,6 +14,8 @@ from codemods.verifying.versions import Versions
 
 _STEPS = 10_000
 _STEPS_A_LINE = 100
+# A second run doubles the cost, and in real code changes about one rewrite in two thousand.
+_STEPS_FOR_TWO_RUNS = 500
 _MOST_CALLERS = 8
 _MOST_RUNS = 5
 
@@ -80,6 +82,7 @@ class Surroundings:
         context, failed, clean, given = self.versions.context(), set[ast.AST](), 0, 0
         for _ in range(_MOST_RUNS):
             context, run = context.rerun(), self.lifter(host, {}, failed)
+            budget = run.budget
             try:
                 with context.active():
                     run.lift(host, self.owner(host))
@@ -88,7 +91,10 @@ class Surroundings:
             if run.failed != failed:
                 context, failed, clean = self.versions.context(), run.failed, 0
                 continue
-            clean = clean + 1 if context.learned or context.roles else 2
+            is_worth_another = (
+                context.learned or context.roles
+            ) and budget - run.budget <= _STEPS_FOR_TWO_RUNS
+            clean = clean + 1 if is_worth_another else 2
             for _ in range(given, clean):
                 given += 1
                 yield Facts(host, context, run) if all(run.arms.values()) else None
