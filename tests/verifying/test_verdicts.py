@@ -114,6 +114,7 @@ def test_a_method_is_not_proved_if_its_class_has_another_base(judge):
     assert judge(code.format("B"), code.format("C"), "A.f").verdict.value == "undecided"
 
 
+@pytest.mark.parametrize(
     ("arguments", "is_proved"),
     [("*a, indexing='xy'", True), ("*a, indexing='ij'", False), ("*a, indexing='xy', **b", False)],
 )
