@@ -76,14 +76,24 @@ def command(
         raise UsageError("PATHS go with two git revisions only")
     with ExitStack() as stack:
 
-        def tree(name: str, label: str) -> Tree:
+        def tree(name: str, label: str, other: str) -> Tree:
             if os.path.exists(name):
                 return Tree(name, name)
             try:
-                return Tree(str(stack.enter_context(git.exported(name, paths))), label)
+                root = str(stack.enter_context(git.exported(name, paths)))
             except UsageError as error:
                 raise UsageError(f"{name}: no such file or folder, and {error}") from error
+            # A file or folder of the working directory is compared with what it was at the revision.
+            part = os.path.relpath(other)
+            is_inside = os.path.exists(other) and part.split(os.sep)[0] not in (os.curdir, os.pardir)
+            if is_inside and os.path.exists(then := os.path.join(root, part)):
+                return Tree(then, label + part)
+            return Tree(root, label)
 
-        report = verify_trees(tree(old, f"{old}:"), tree(new, ""), comparison, exclude, jobs)
+        trees = tree(old, f"{old}:", new), tree(new, "", old)
+        for path in paths:
+            if not any(os.path.exists(os.path.join(each.path, os.path.relpath(path))) for each in trees):
+                raise UsageError(f"{path}: neither {old} nor {new} has code there")
+        report = verify_trees(*trees, comparison, exclude, jobs)
     emit(report, output_format, explain=explain, html=html)
     sys.exit(report.exit_code)

@@ -75,6 +75,9 @@ def test_two_revisions():
         identity = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
         subprocess.run(["git", *identity, "commit", "-qm", "step"], check=True)
     assert verdicts("HEAD~", "HEAD", "src") == (1, [("src/m.py", "hits", "different")])
+    assert verdicts("HEAD~", "src") == verdicts("HEAD~", "src/m.py") == verdicts("HEAD~", "HEAD", "src")
+    result = verify("HEAD~", "HEAD", "scr")
+    assert (result.exit_code, "scr: neither HEAD~ nor HEAD has code there" in result.output) == (2, True)
     result = verify("HEAD", "nowhere")
     assert (result.exit_code, "nowhere: no such file or folder" in result.output) == (2, True)
 
