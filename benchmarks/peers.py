@@ -34,8 +34,8 @@ def rows(inputs: Inputs) -> Iterator[Row]:
     t2t, gpytorch, timm = map(inputs.release, ("tensor2tensor", "gpytorch", "timm"))
     yield compare("`check --rules numpy-2`, large tree", inputs.large_tree(), numpy, ruff, 5, "0.5")
     yield compare(
-        "`migrate tensorflow-2`, tensor2tensor", t2t, ["migrate", "tensorflow-2"], upgrade, 1, "0.1"
+        "`migrate tensorflow-2`, tensor2tensor", t2t, ["migrate", "tensorflow-2"], upgrade, 3, "0.1"
     )
-    yield compare("`migrate torch-2`, gpytorch", gpytorch, ["migrate", "torch-2"], torchfix, 1, "0.03")
+    yield compare("`migrate torch-2`, gpytorch", gpytorch, ["migrate", "torch-2"], torchfix, 3, "0.03")
     yield compare("`check`, five files of timm", timm, ["check", *_HOOK_FILES], click, 15, "2")
     yield compare("`check --rules numpy-2`, patsy", inputs.release("patsy"), numpy, ruff, 5, "none")

@@ -13,6 +13,12 @@ _SITES = 1000
 _IMPORT = "import numpy as np\n"
 _ONE_FILE = {
     "One function": ("a.py", _IMPORT + "def f(x):\n", "    y = np.product(x)\n", ""),
+    "Methods that need their facts": (
+        "a.py",
+        _IMPORT + "class A:\n",
+        "    def f(self, x):\n        return np.in1d(np.arange(3), x)\n",
+        "",
+    ),
     "One line": ("a.py", _IMPORT + "y = [", "np.product(x), ", "]\n"),
     "Markdown blocks": ("a.md", "", f"```python\n{_IMPORT}np.product(x)\n```\n", ""),
     "Notebook cells of 10 kB": (
@@ -45,4 +51,6 @@ def rows(inputs: Inputs) -> Iterator[Row]:
             return Path(file.name).parent
 
         yield row(f"{label}, {_SITES:,} sites: `migrate`", one_file, ["migrate", "numpy-2"], (0,))
+        if label == "Methods that need their facts":
+            yield row("The same: `migrate --diff`", one_file, ["migrate", "numpy-2", "--diff"], (1,))
     yield row("Copies of patsy: `check`", copies, ["check"], (0, 1))

@@ -180,19 +180,21 @@ class _Profiles:
     def __init__(self, data: mmap.mmap, start: int) -> None:
         self.data = data
         self.start = start
+        self._exactly = cache(self._search)
 
     def find(self, name: str) -> Profile:
+        owner, _, last = name.rpartition(".")
         if (own := self._exactly(name)) is not None:
             return own
-        while "." in name:
-            name, _, last = name.rpartition(".")
-            if (above := self._exactly(name)) is not None:
+        while owner:
+            if (above := self._exactly(owner)) is not None:
                 # A special attribute is a site only by a rule, which has its own line.
                 is_special = last.startswith("__") and last.endswith("__") and not above.always
                 return INERT if above.is_open or above.is_listed or is_special else SUSPECT
+            owner, _, last = owner.rpartition(".")
         return SUSPECT
 
-    def _exactly(self, name: str) -> Profile | None:
+    def _search(self, name: str) -> Profile | None:
         data, key = self.data, f"{name} ".encode()
         low, high = self.start, len(data)
         while low < high:

@@ -229,25 +229,27 @@ class ProjectTree:
         return files
 
     @cached_property
-    def _importers(self) -> dict[str, list[tuple[str, _Import]]]:
-        """Every import of the project, under its last two parts, one of which names the module."""
+    def _importers(self) -> dict[str, list[str]]:
+        """The files with an import in whose last two parts, one of which names the module, a word stands."""
         importers = defaultdict(list)
         for path in self._files:
-            for each in _imports(_read(path)):
-                for part in set(each.name.split(".")[-2:]):
-                    importers[part].append((path, each))
+            parts = {part for each in _imports(_read(path)) for part in each.name.rsplit(".", 2)[-2:]}
+            for part in parts:
+                importers[part].append(path)
         return importers
 
     def _taken_from(self, path: str) -> frozenset[bytes]:
         """The names that other modules may take from this one."""
         module = os.path.splitext(path)[0]
-        taken: set[bytes] = set()
-        for importer, (name, variable) in self._importers.get(os.path.basename(module), ()):
-            owner, _, last = name.rpartition(".")
-            if self._may_name(importer, name, module):
-                taken.update(re.findall(re.escape(variable) + rb"\.(\w+)", _read(importer)))
-            elif self._may_name(importer, owner, module):
-                taken.update(re.findall(rb"\w+", _read(importer)) if last == "*" else [last.encode()])
+        stem, taken = os.path.basename(module), set[bytes]()
+        for importer in self._importers.get(stem, ()):
+            data = _read(importer)
+            for name, variable in (each for each in _imports(data) if stem in each.name):
+                owner, _, last = name.rpartition(".")
+                if self._may_name(importer, name, module):
+                    taken.update(re.findall(re.escape(variable) + rb"\.(\w+)", data))
+                elif self._may_name(importer, owner, module):
+                    taken.update(re.findall(rb"\w+", data) if last == "*" else [last.encode()])
         return frozenset(taken)
 
     def _may_name(self, importer: str, name: str, module: str) -> bool:
