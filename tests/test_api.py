@@ -37,3 +37,16 @@ def test_errors():
     assert raised.value.line == 2
     with pytest.raises(api.UsageError, match="neither a rule file nor a pack"):
         api.migrate("", "nonesuch")
+
+
+@pytest.mark.parametrize(
+    ("rules", "shapes", "cause"),
+    [
+        ([], None, "needs a pack"),
+        (["tensorflow-2", "tensorflow-1"], None, "the oldest first"),
+        ("numpy-2", {"x": "2,-3"}, "'-3' is not a size"),
+    ],
+)
+def test_verify_names_a_bad_argument(rules, shapes, cause):
+    with pytest.raises(api.UsageError, match=cause):
+        api.verify("", "", rules, shapes=shapes)

@@ -12,20 +12,11 @@ from codemods.reporting.output import emit
 
 
 def _shapes(given: tuple[str, ...]) -> dict[str, str]:
-    from codemods.shapes.context import InferenceContext
-    from codemods.shapes.handles import shape_from_string
-    from codemods.shapes.terms import term
-
     shapes = {}
     for text in given:
         name, equals, shapes[name] = text.partition("=")
-        try:
-            if not equals or not name.isidentifier():
-                raise ValueError("write it as NAME=SIZES, such as x=2,3")
-            with InferenceContext().active():
-                shape_from_string(shapes[name], term(name))
-        except ValueError as error:
-            raise UsageError(f"--shape {text}: {error}") from error
+        if not equals or not name.isidentifier():
+            raise UsageError(f"--shape {text}: write it as NAME=SIZES, such as x=2,3")
     return shapes
 
 

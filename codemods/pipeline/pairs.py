@@ -9,10 +9,14 @@ from functools import cache
 from codemods.errors import SourceError, UsageError
 from codemods.findings import FileError, VerifyReport
 from codemods.libraries.registry import has_models, load_library
+from codemods.matching.catalog import release
 from codemods.pipeline.examiner import internal_error
 from codemods.pipeline.workers import available_cores, few_collections, map_items
 from codemods.reporting.progress import progress
 from codemods.rulebook.rules import Library, RuleFile
+from codemods.shapes.context import InferenceContext
+from codemods.shapes.handles import shape_from_string
+from codemods.shapes.terms import term
 from codemods.sources.discovery import discover
 from codemods.sources.documents import Document, Kind, read_document
 from codemods.sources.notebooks import notebook_program
@@ -31,6 +35,14 @@ class Comparison:
     shapes: Mapping[str, str] = field(default_factory=dict)
     keep_graphs: bool = True
     edited_only: bool = False
+
+    def __post_init__(self) -> None:
+        for name, sizes in self.shapes.items():
+            try:
+                with InferenceContext().active():
+                    shape_from_string(sizes, term(name))
+            except ValueError as error:
+                raise UsageError(f"--shape {name}={sizes}: {error}") from error
 
     def of_trees(self, old: ast.Module, new: ast.Module, path: str) -> list[FunctionResult]:
         library = self.library
@@ -56,6 +68,8 @@ def _without_idle_graphs(result: FunctionResult) -> FunctionResult:
 
 def library_of(files: Sequence[RuleFile]) -> Library:
     """The library to verify with. Packs chain, from the first one's old version to the last one's new."""
+    if not files:
+        raise UsageError("verifying needs a pack or a rule file that names the library")
     for file in files:
         if not file.libraries:
             raise UsageError(f"{file.path}: verifying needs `library`, `from` and `to`")
@@ -63,6 +77,9 @@ def library_of(files: Sequence[RuleFile]) -> Library:
             raise UsageError(f"{file.path}: there are no models of {file.library} to verify with")
     if len({file.library for file in files}) > 1:
         raise UsageError("verify one library at a time")
+    starts = [release(file.libraries[0].old_version) for file in files]
+    if starts != sorted(starts):
+        raise UsageError("give the packs in the order of their versions, the oldest first")
     return replace(files[0].libraries[0], new_version=files[-1].libraries[0].new_version)
 
 
