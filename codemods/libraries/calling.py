@@ -156,8 +156,7 @@ class Caller:
         except _UNFORESEEN as error:
             raise Unmodelled from error
         bound.apply_defaults()
-        # A model that only refuses some known arguments of another `stands_for` that one here.
-        meaning = identity or self._target.core(getattr(model, "stands_for", model))
+        meaning = identity or self._target.unseen(model)
         result = self.stand_in(meaning, list(bound.arguments.values()), open_points[0])
         return unknown_tensor(result.term, assumed=True) if plan.gives_tensor else result
 

@@ -125,6 +125,13 @@ class Api:
         unwrapped: Model = unwrap(model, stop=self._own.__contains__)
         return unwrapped
 
+    def unseen(self, model: Model) -> Model:
+        """What a call computes if its arguments cannot be looked into.
+
+        A model that only refuses some known arguments of another `stands_for` that one.
+        """
+        return self.core(getattr(model, "stands_for", model))
+
     @cached_property
     def _own(self) -> frozenset[Model]:
         return frozenset(self._models.values())

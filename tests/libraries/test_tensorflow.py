@@ -31,8 +31,8 @@ def test_version_2_refuses_an_axis_that_is_named_twice(call, verdict):
     assert verdict_on(call, call.replace("tf.", "tf.compat.v1.")) == verdict
 
 
-def test_compat_v1_is_proved_for_unknown_axes_and_flags():
-    call = "reduce_sum(x, options.axes, keep_dims=options.keep)"
+@pytest.mark.parametrize("call", ["reduce_sum(x, axes, keep_dims=keep)", "count_nonzero(x, **options)"])
+def test_compat_v1_is_proved_for_unknown_axes_and_flags(call):
     assert verdict_on(f"tf.{call}", f"tf.compat.v1.{call}") == "equivalent"
 
 

@@ -145,6 +145,8 @@ def _call_named(
     given = leaves(run.frozen([*arguments, *keywords.values()]))
     run.may_reject_inputs |= any(isinstance(value, Tensor | Symbolic) for value in given)
     identity = run.versions.object_term(api, name, called=True)
+    if model and is_spread:
+        identity = term("model", run.versions.new.unseen(model))
     run.is_unprovable |= identity.op == "unmodelled"
     declared = api.snapshot.signature(name) if api.snapshot and not is_spread else None
     with suppress(TypeError):

@@ -302,7 +302,7 @@ BOTH.model("nanargmin")(_position("NanArgMin"))
 
 @BOTH.model("linalg.pinv")
 def pinv(a: Tensor, rcond: Number = 1e-15) -> Tensor:
-    return linalg.pseudo_inverse(*linear.matrices(BOTH, a), rcond)
+    return linalg.pseudo_inverse(linear.matrices(BOTH, a)[0], rcond)
 
 
 @BOTH.model("linalg.slogdet")
@@ -313,7 +313,7 @@ def slogdet(a: Tensor) -> Value:
 
 @SECOND.model("linalg.qr")
 def qr(a: Tensor, mode: Text = "reduced") -> Value:
-    factors = linalg.qr(*linear.matrices(BOTH, a), {"reduced": False, "r": False, "complete": True}[mode])
+    factors = linalg.qr(linear.matrices(BOTH, a)[0], {"reduced": False, "r": False, "complete": True}[mode])
     return factors[1] if mode == "r" else factors
 
 
