@@ -58,6 +58,7 @@ class Drafter:
                 continue
             if self._new.has(name) is not False:
                 self._compare_calls(draft, name, name)
+                draft.changes += self._changed_members(name)
             elif not self._moved_with_parent(draft, name):
                 self._follow(draft, name)
         # A missing module is reported as a whole, unless it holds names that have a better fate.
@@ -66,6 +67,19 @@ class Drafter:
         removed = set(draft.removed) - parents
         draft.removed = sorted(name for name in removed if _parent(name) not in removed)
         return draft
+
+    def _changed_members(self, name: str) -> Iterator[str]:
+        """The methods and attributes of a class that are gone or take other calls, under its first name."""
+        if self._old.kind(name) != "class":
+            return
+        if next(iter(self._old_index.by_object[self._old.identity(name)]), name) != name:
+            return
+        for member in (f"{name}.{word}" for word in self._old.members(name)):
+            before, after = self._old.signature(member), self._new.signature(member)
+            if self._new.has(member) is False:
+                yield f"{member}: it is gone"
+            elif before and after and (changes := "; ".join(_incompatibilities(before, after, ()))):
+                yield f"{member}: {changes}"
 
     def _is_foreign(self, name: str) -> bool:
         """Whether the name is only something that its module imported for its own use."""

@@ -55,3 +55,13 @@ def test_only_a_native_name_for_the_same_object_is_a_move():
     assert draft.moves["tensorflow.log"] == "tensorflow.math.log"
     assert not {"tensorflow.Session", "tensorflow.assert_near"} & {*draft.moves, *draft.removed}
     assert not [name for name in draft.moves.values() if ".compat." in name or ".python." in name]
+
+
+def test_changed_methods_are_left_to_the_author(record):
+    box = "class Box:\n    def put(self, {}): ...\n    def size(self): ...\n    def {}(self): ...\n"
+    old = record("1.0", {"__init__.py": box.format("key, value", "fetch_all")})
+    new = record("2.0", {"__init__.py": box.format("value, key", "fetch")})
+    assert sorted(Drafter(old, new).draft().changes) == [
+        "shop.Box.fetch_all: it is gone",
+        "shop.Box.put: the order was (self, key, value) and is (self, value, key)",
+    ]
