@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 
 from stringzilla import find
 
@@ -17,7 +17,7 @@ _JOINING_BYTES = frozenset(byte for byte in _NAME_BYTES if byte < 128)  # A byte
 # A word this long seldom occurs inside others, so a plain search beats compiling a pattern for it.
 _RARE_LENGTH = 4
 _ITERATORS = (b"enumerate", b"filter", b"iter", b"map", b"reversed", b"zip")
-_VIEW = rb"\.%s(?:keys|values|items)%s\(%s\)(?![ ]*[.\[\]:])" % ((GAP.replace(b"#", rb"\#"),) * 3)
+_VIEW = rb"\.%s(?:keys|values|items)\)*%s\(%s\)(?![ ]*[.\[\]:])" % ((GAP.replace(b"#", rb"\#"),) * 3)
 _STRING = rb"""
     \"\"\"(?>(?:[^"\\]++|\\.|"(?!""))*)\"\"\" | '''(?>(?:[^'\\]++|\\.|'(?!''))*)'''
   | "(?!"")(?>(?:[^"\\\n]++|\\.)*)" | '(?!'')(?>(?:[^'\\\n]++|\\.)*)'
@@ -28,7 +28,9 @@ _SKIP = rb"""(?>(?:[^()\[\]{},'"\#]++|%s|\#[^\n]*+|%s)*)""" % (_PLAIN_GROUP, _ST
 _SKIP_IN_LINE = rb"""(?>(?:[^()\[\]{},'"\#\n;\\]++|\\.|%s|\#[^\n]*+|%s)*)""" % (_PLAIN_GROUP, _STRING)
 _INNER_GROUP = rb"""\[[^\[\]'"\#]*\]|(?<=[\w)\]])\([^()'"\#]*\)"""
 # A call, or a name with nothing but brackets and comments around it.
-_VALUE = rb"(?:[\s\\(]|\#[^\n]*\n)*+([\w.\x80-\xff]++)(?:[ ]*+(\()|(?:[\s\\)]|\#[^\n]*)*+\Z)"
+_VALUE = rb"(?:[\s\\(]|\#[^\n]*\n)*+([\w.\x80-\xff]++)(?>(?:[\s\\)]|\#[^\n]*)*)(?:(\()|\Z)"
+# An annotation may go on over further lines.
+_ASSIGNMENT = rb"(?:[ \t\f]|\\\n)*(?::[^=\n]*)?(?:=(?!=)|(?<=[\[,])\n)[\s\\]*"
 
 
 @cache
@@ -115,19 +117,27 @@ class Iterators:
 
     def _values(self, variable: bytes) -> Iterator[bytes | None]:
         """What a variable of this name is assigned anywhere; None for text that cannot be read."""
-        data, assignment = self.data, _pattern(rb"[ ]*(?::[^=\n]*)?=(?!=)[\s\\]*")
+        data, assignment = self.data, _pattern(_ASSIGNMENT)
         for offset in variable_offsets(data, variable):
             assigned = assignment.match(data, offset + len(variable))
             # After a comma or a bracket, it is a keyword or one of several targets.
             if assigned and not data[max(offset - 2, 0) : offset].rstrip(b" ").endswith((b",", b"(")):
-                end = _argument_end(data, assigned.end(), _SKIP_IN_LINE, b",)]}\n;")
-                yield None if end is None else data[assigned.end() : end]
+                if assigned[0].count(b"[") > assigned[0].count(b"]"):
+                    yield None
+                elif b"=" in assigned[0]:
+                    end = _argument_end(data, assigned.end(), _SKIP_IN_LINE, b",)]}\n;")
+                    yield None if end is None else data[assigned.end() : end]
 
-    @staticmethod
-    def _may_be_one(value: bytes, variables: list[bytes]) -> bool:
+    @cached_property
+    def _renames_a_maker(self) -> bool:
+        """After `pairs = zip`, any call may make an iterator."""
+        renaming = _pattern(rb"=[ ]*+(?:%s)[ ]*+[\n;\#]" % b"|".join(_ITERATORS))
+        return find(self.data, b"builtins") >= 0 or bool(renaming.search(self.data))
+
+    def _may_be_one(self, value: bytes, variables: list[bytes]) -> bool:
         """A value that is a variable is added to `variables`."""
         if found := _pattern(_VALUE).match(value):
-            if found[2] and found[1].endswith(_ITERATORS):
+            if found[2] and (found[1].endswith(_ITERATORS) or self._renames_a_maker):
                 return True
             if not found[2] and b"." not in found[1]:
                 variables.append(found[1])
@@ -135,8 +145,8 @@ class Iterators:
             return True
         count = 1
         while count and b"for" in value:  # What stands in a list or a call is not the value itself.
-            value, count = _pattern(_INNER_GROUP).subn(b"", value)
-        return b"for" in value and bool(_pattern(rb"\bfor\b").search(value))
+            value, count = _pattern(_INNER_GROUP).subn(b" ", value)
+        return b"for" in value and bool(_pattern(rb"(?<![A-Za-z_])for\b").search(value))
 
 
 def imported_names(clause: bytes) -> Iterator[tuple[str, bytes]]:

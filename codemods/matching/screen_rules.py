@@ -92,7 +92,9 @@ class _Profiler:
         """What an index lists. Any other name is suspect, which costs time but changes no answer."""
         file, owners = self.file, list(self._owners())
         names = [*file.roots, *file.names, *file.aliases, *(f".{word}" for word in file.members)]
-        ruled = {name: self.profile(name) for name in (*names, *_parents_of_rules(file))}
+        names += _parents_of_rules(file)
+        names += [other for name in names for other in self._by_aliases(name)]
+        ruled = {name: self.profile(name) for name in names}
         # Outside the libraries, as in `tensorflow` on the way to Keras, only rules make sites.
         owners += ((name, set()) for name in ruled if not (name[0] == "." or self._home(name)))
         profiles = {name: self.profile(name) for name, _ in owners} | ruled
@@ -116,10 +118,11 @@ class _Profiler:
                 members = {
                     member for snapshot in versions if snapshot for member in snapshot.members(name, True)
                 }
-                yield name, members
-                for alias, real in self.file.aliases.items():
-                    if is_under(name, real):
-                        yield alias + name.removeprefix(real), members
+                yield from ((each, members) for each in (name, *self._by_aliases(name)))
+
+    def _by_aliases(self, name: str) -> list[str]:
+        aliases = self.file.aliases.items()
+        return [alias + name.removeprefix(real) for alias, real in aliases if is_under(name, real)]
 
     def profile(self, name: str) -> Profile:
         if name.startswith("."):

@@ -95,6 +95,15 @@ SITES = [
     "np.stack([a, b] for a in x)",
     "np.stack(arrays=map(f, x))",
     "np.stack(x, axis=1)",
+    "np.stack(f(x)for x in y)",
+    "np.stack(1for(a, b)in y)",
+    "np.stack((map)\n  (f, x))",
+    "np.stack((d.values)())",
+    "pairs = zip\nnp.stack(pairs(a, b))",
+    "from builtins import zip as pairs\nnp.stack(pairs(a, b))",
+    "g\t\\\n  = map\t(f, x)\nnp.stack(g)",
+    "g: T[\n  int] = map(f, x)\nnp.stack(g)",
+    "g: T[int, f(a=1)] = map(f, x)\nnp.stack(g)",
     "g: T = (\n  a for a in x)\nh = g\nnp.stack((h))",
     "rows = zip(a, b); np.stack(rows)",
     "np.stack(d[0].values())",
@@ -223,6 +232,14 @@ def test_no_example_of_a_pack_is_cleared_if_it_has_a_site(pack):
     cleared = [text for text in texts if not Screening(text.encode(), index).suspects]
     assert len(cleared) < len(texts)
     assert [text for text in cleared if has_site(text, file)] == []
+
+
+def test_an_index_has_the_rules_under_each_alias_too():
+    file = load_rules("keras-3")
+    profiles = screen_rules._Profiler(file).profiles()
+    names = [name for name in file.names if name.startswith("keras.")]
+    assert "keras.backend.get_session" in names
+    assert [name for name in names if f"tensorflow.{name}" not in profiles] == []
 
 
 def test_a_built_index_suspects_whatever_the_rules_do(rules, built):
