@@ -17,7 +17,8 @@ _CONTINUATION = re.compile(r"[ \t]*\.\.\.(?: |$)")
 _DIRECTIVE = re.compile(r"\s*\.\. +([\w:-]+?):: *(\S*)")
 _CODE_DIRECTIVES = frozenset({"code", "code-block", "sourcecode", "ipython"})
 _PYTHON_DIRECTIVES = frozenset({"testcode", "testsetup", "testcleanup", "doctest", "plot", "jupyter-execute"})
-_IMPORT = re.compile(r"(?m)^(?:import|from)\b(?:\([^)]*\)|\\\n|[^\n;])*")
+_IMPORT_LINE = re.compile(r"(?m)^(?:import|from)\b(?:\([^)]*\)|\\\n|.)*")
+_IMPORT = re.compile(r"(?:from\b[\w. ]+)?\bimport\b")
 _REST_OF_LINE = re.compile(r"(?m)[ \t\f]*$")
 _OPTION = re.compile(r"\s*:[\w-]+:")
 
@@ -125,7 +126,8 @@ def _docstring_programs(document: Document) -> Iterator[Program]:
     text, lines = python_program(document).text, _line_spans(document)
     found = list(tokens(text))
     code = mask(text, *([(t.start, t.end) for t in found if bool(t.quote) is kind] for kind in (False, True)))
-    imports = (" ".join(each.replace("\\", " ").split()) + "\n" for each in _IMPORT.findall(code))
+    statements = ";".join(_IMPORT_LINE.findall(code)).replace("\\", " ").split(";")
+    imports = filter(_IMPORT.match, (" ".join(each.split()) + "\n" for each in statements))
     prelude = "".join(line for line in imports if "__future__" not in line) + "\n"
     done = line = depth = 0
     for token in (each for each in found if each.quote and text.find(">>> ", each.start, each.end) >= 0):

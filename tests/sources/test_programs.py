@@ -174,6 +174,19 @@ def test_rest_blocks():
     assert [block.text for block in program.blocks] == ["if a:\n    b", "c", "d(\n1)"]
 
 
+@pytest.mark.parametrize(
+    "head",
+    [
+        "import os; f((1), 2); import numpy as np",
+        "import os\ndef f():\n  raise X \\\nfrom e\nimport numpy as np",
+        "import os\ndef f():\n  x = (yield\nfrom y)\nimport numpy \\\n  as np",
+    ],
+)
+def test_a_doctest_sees_each_import_and_nothing_that_looks_like_one(head):
+    (program,) = examples("a.py", f"{head}\n'''\n>>> np.NaN\n'''\n")
+    assert program.prelude == "import os\nimport numpy as np\n\n"
+
+
 def test_a_doctest_sees_its_modules_imports_and_gets_new_ones_at_a_prompt():
     module = 'import a\ndata = """\n>>> no\n"""\ndef f():\n    """Doc.\n\n    >>> a.b(1)"""\n'
     [program] = examples("m.py", module)
