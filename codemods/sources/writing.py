@@ -9,10 +9,12 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import signal
 import stat
+import sys
 import tempfile
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from codemods.errors import SourceError, UsageError
@@ -54,6 +56,7 @@ class Writer:
     def __init__(self) -> None:
         self._pool: Executor | None = None
         self._staged: dict[str, Future[tuple[str, str, str]]] = {}
+        self._handlers = ExitStack()
 
     def add(self, change: Change) -> None:
         from concurrent.futures import ThreadPoolExecutor
@@ -62,8 +65,18 @@ class Writer:
             real = os.path.realpath(change.path)
             return real, _digest(change.old), _stage(real, change.new, os.stat(real))
 
-        self._pool = self._pool or ThreadPoolExecutor(_FLUSHES_AT_ONCE)
+        if not self._pool:
+            self._exit_on_signals()
+            self._pool = ThreadPoolExecutor(_FLUSHES_AT_ONCE)
         self._staged[change.path] = self._pool.submit(stage)
+
+    def _exit_on_signals(self) -> None:
+        """A time limit or a closed terminal would otherwise leave a copy beside each changed file."""
+        for number in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
+            if signal.getsignal(number) is signal.SIG_DFL:
+                with suppress(ValueError):  # Only the main thread may.
+                    signal.signal(number, lambda caught, _: sys.exit(128 + caught))
+                    self._handlers.callback(signal.signal, number, signal.SIG_DFL)
 
     def finish(self) -> list[WriteError]:
         """Returns an error for each file that is left as it was."""
@@ -72,6 +85,9 @@ class Writer:
             try:
                 real, old_digest, staged = staging.result()
                 _refuse_unless_writable(path, old_digest)
+                if not os.path.exists(staged):
+                    raise WriteError(path, "another run was at work in this folder; run the command again")
+                os.chmod(staged, stat.S_IMODE(os.stat(real).st_mode))  # It may have changed meanwhile.
                 os.replace(staged, real)
                 del self._staged[path]
             except (OSError, WriteError) as error:
@@ -79,11 +95,12 @@ class Writer:
         return errors
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
-        for staging in self._staged.values():
-            if not (staging.cancelled() or staging.exception()):
-                _remove(staging.result()[2])
+        with self._handlers:
+            if self._pool:
+                self._pool.shutdown(cancel_futures=True)
+            for staging in self._staged.values():
+                if not (staging.cancelled() or staging.exception()):
+                    _remove(staging.result()[2])
 
 
 def write_all(changes: Sequence[Change], paths: Sequence[str] = (".",)) -> None:

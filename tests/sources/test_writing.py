@@ -2,6 +2,8 @@ import errno
 import itertools
 import json
 import os
+import signal
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -80,6 +82,39 @@ def test_nothing_is_replaced_before_the_end_and_one_failure_stops_no_other_file(
         assert OLD.items() <= files().items()
         assert [error.path for error in writer.finish()] == ["a.py"]
     assert files() == OLD | {"c.py": b"new c"}
+
+
+def add_and_wait(writer, change):
+    writer.add(change)
+    while not any(path.stat().st_mode & 0o044 for path in Path().glob(".*-tmp")):
+        time.sleep(0.001)
+
+
+def test_a_mode_that_is_set_during_the_run_is_kept():
+    os.chmod("a.py", 0o644)
+    with closing(Writer()) as writer:
+        add_and_wait(writer, CHANGES[0])
+        os.chmod("a.py", 0o700)
+        assert writer.finish() == []
+    assert (Path("a.py").read_bytes(), os.stat("a.py").st_mode & 0o777) == (b"new a", 0o700)
+
+
+def test_a_second_run_in_the_folder_is_named_as_the_cause():
+    os.chmod("a.py", 0o644)
+    with closing(Writer()) as writer:
+        add_and_wait(writer, CHANGES[0])
+        remove_leftovers(["."])
+        assert "another run" in str(writer.finish()[0])
+    assert files() == OLD
+
+
+def test_a_run_that_is_told_to_end_leaves_no_copies():
+    os.chmod("a.py", 0o644)
+    with pytest.raises(SystemExit, match="143"), closing(Writer()) as writer:
+        add_and_wait(writer, CHANGES[0])
+        assert signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL
+        signal.raise_signal(signal.SIGTERM)
+    assert (files(), signal.getsignal(signal.SIGTERM)) == (OLD, signal.SIG_DFL)
 
 
 def test_mode_and_link_are_kept():
