@@ -50,6 +50,8 @@ class Examiner:
         chosen = list(concerning(plan, b" ".join([text, *map(str.encode, reached)])))
         if not request.screen or (chosen and request.is_migration):
             chosen = plan.rules
+        elif chosen:  # A replacement may be in another library, whose pack knows what its versions have.
+            chosen = [each for each in plan.rules if each in chosen or plan.is_bounded(each, folder_of(path))]
         files = [rules.file for rules in chosen if rules.file.libraries or rules.file.names]
         if not files:
             return Outcome()

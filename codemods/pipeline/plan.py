@@ -122,6 +122,10 @@ class Plan:
             return companion_target(library, self.target(folder, COMPANIONS[library]))
         return target
 
+    def is_bounded(self, rules: Rules, folder: str) -> bool:
+        targets = (self.target(folder, library) for library in rules.index.outline.libraries)
+        return any(target.floor or target.ceiling for target in targets)
+
     def is_indexed(self, rules: Rules, folder: str) -> bool:
         """False where the project is held to an old version that has a snapshot of its own."""
         if (rules, folder) not in self._indexed:

@@ -281,6 +281,14 @@ def test_the_screen_changes_no_finding(project, monkeypatch, limit):
     assert on["errors"] == off["errors"] if limit else "not parsed in full" in on["notes"][-1]
 
 
+def test_the_screen_keeps_the_versions_of_a_library_that_only_the_replacement_uses(project):
+    project.write({"a.py": "from keras import backend as K\nK.random_bernoulli((2, 3), 1.0)\n"})
+    command = ["check", "--rules", "keras-3", "--rules", "tensorflow-2", "--target", "tensorflow==2.10"]
+    on, off = (project.report(*command, *words) for words in ([], ["--no-screen"]))
+    assert on["findings"] == off["findings"]
+    assert "the project supports 2.10" in str(on["findings"])
+
+
 @pytest.mark.parametrize("limit", [0, 2000])
 def test_a_method_that_the_project_defines_is_found_in_a_file_that_the_screen_clears(
     project, monkeypatch, limit
