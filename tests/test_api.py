@@ -1,4 +1,6 @@
 import doctest
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -18,6 +20,14 @@ def test_fix_keeps_the_texts_form_and_honours_targets():
     assert api.fix(SOURCE, "numpy-2").source == SOURCE.replace("trapz", "trapezoid")
     held = api.fix(SOURCE, "numpy-2", targets=["numpy==1.26"])
     assert (held.source, [finding.api for finding in held.remaining]) == (SOURCE, ["numpy.trapz"])
+
+
+def test_threads_get_the_same_result_and_leave_the_warning_filters_alone():
+    source = SOURCE + "x = [y, 1]\r\n" * 1500
+    expected, filters = api.fix(source, "numpy-2").source, list(warnings.filters)
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(lambda _: api.fix(source, "numpy-2").source, range(8))) == {expected}
+    assert warnings.filters == filters
 
 
 def test_the_file_name_gives_the_kind():

@@ -9,6 +9,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator
+from threading import RLock
 from typing import Any
 
 from codemods.errors import SourceError
@@ -89,8 +90,12 @@ def _field_values(string: ast.JoinedStr) -> Iterator[ast.expr]:
                 yield from _field_values(part.format_spec)
 
 
+# The filters belong to the process: of two threads, the later would restore the other's "ignore" for good.
+_FILTERING = RLock()
+
+
 def _parse(text: str) -> ast.Module:
-    with warnings.catch_warnings():
+    with _FILTERING, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # old code is full of invalid escape sequences
         return ast.parse(text)
 
