@@ -19,8 +19,8 @@ from codemods.libraries.models.tensorflow.operands import (
 )
 from codemods.libraries.parameters import Ignored, Int, Number, OneOrMore, Operand, Shape, Text
 from codemods.shapes import handles
-from codemods.shapes.context import among, derive, narrow, require
-from codemods.shapes.dimensions import Dim
+from codemods.shapes.context import Undetermined, among, current, derive, narrow, require
+from codemods.shapes.dimensions import Dim, equal
 from codemods.shapes.dtypes import FLOATS, INTEGERS, NUMBERS, REALS
 from codemods.shapes.graph import build
 from codemods.shapes.ops import creation, joining, neural, reshaping
@@ -175,9 +175,24 @@ def _complement(share: Tensor | Scalar, x: Tensor) -> Tensor | Scalar:
 
 
 def softmax_entropy(labels: Tensor, logits: Tensor, axis: Dim) -> Tensor:
-    """The labels are cast. Of shapes that differ, some versions take some, and flatten them."""
     narrow(logits.dtype, FLOATS)
-    handles.merge(labels.shape, logits.shape)
+    if current().guessing:
+        handles.merge(labels.shape, logits.shape)
+    left, right = handles.known_dims(labels.shape), handles.known_dims(logits.shape)
+    if (
+        left is not None
+        and right is not None
+        and (len(left) != len(right) or any(equal(a, b) is False for a, b in zip(left, right, strict=True)))
+    ):
+        raise Unmodelled
+    return _softmax_entropy(logits, labels, axis)
+
+
+@shared("dtype")
+def _softmax_entropy(logits: Tensor, labels: Tensor, axis: Dim) -> Tensor:
+    """The labels are cast. Those of another shape are flattened and broadcast, which is not modelled."""
+    if handles.shape_key(labels.shape) is not handles.shape_key(logits.shape):
+        raise Undetermined
     return neural.cross_entropy(neural.log_softmax(logits, axis), e.cast(labels, logits.dtype), axis)
 
 

@@ -57,6 +57,8 @@ def slice_(input_: Tensor, begin: Ints, size: Ints, name: Ignored = None) -> Ten
 def _gathered(params: Tensor, indices: Tensor, axis: Dim | None, batch_dims: Dim) -> Tensor:
     narrow(indices.dtype, INTEGERS)
     batch = batch_dims.__index__()
+    if batch and axis == 0:  # the library then forgets the batch
+        batch = 0
     if batch < 0:
         if axis is None:  # the axis is counted from the end too, but among the axes of `params`
             axis = batch
