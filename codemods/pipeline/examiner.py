@@ -48,7 +48,7 @@ class Examiner:
         reached = self.tree.reached_roots(path, text) if request.is_migration and not direct else set()
         # A later pack of a chain may be about a name that only an earlier one writes.
         chosen = list(concerning(plan, b" ".join([text, *map(str.encode, reached)])))
-        if not request.screen or (chosen and request.is_migration):
+        if not request.screen or (chosen and (request.is_migration or plan.has_own_rules)):
             chosen = plan.rules
         elif chosen:  # A replacement may be in another library, whose pack knows what its versions have.
             chosen = [each for each in plan.rules if each in chosen or plan.is_bounded(each, folder_of(path))]

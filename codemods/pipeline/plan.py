@@ -94,6 +94,7 @@ class Plan:
         sources: Iterable[str | RuleFile] = request.rule_files or self.settings.rules or pack_names()
         self.rules = [Rules(source) for source in dict.fromkeys(sources)]
         self.roots = frozenset(root for rules in self.rules for root in rules.index.outline.roots)
+        self.has_own_rules = not all(rules.is_pack for rules in self.rules)
         self._given = parse_targets(
             settings.target, os.path.relpath(os.path.join(settings.root, "pyproject.toml"))
         )
@@ -127,14 +128,21 @@ class Plan:
         return any(target.floor or target.ceiling for target in targets)
 
     def is_indexed(self, rules: Rules, folder: str) -> bool:
-        """False where the project is held to an old version that has a snapshot of its own."""
+        """False for an old version with a snapshot of its own, and for aliases into another rule file."""
         if (rules, folder) not in self._indexed:
             older = (each.partition("=") for each in rules.index.outline.older)
-            self._indexed[rules, folder] = not any(
+            self._indexed[rules, folder] = not self._leads_to_other_rules(rules) and not any(
                 f"{self.target(folder, library).ceiling}.".startswith(f"{series}.")
                 for library, _, series in older
             )
         return self._indexed[rules, folder]
+
+    def _leads_to_other_rules(self, rules: Rules) -> bool:
+        """A user's rule for `keras.layers.Dense` is also one for `tensorflow.keras.layers.Dense`."""
+        if not self.has_own_rules:
+            return False
+        roots = {name.partition(".")[0] for name in rules.file.aliases.values()}
+        return any(not roots.isdisjoint(each.index.outline.roots) for each in self.rules if each is not rules)
 
     def warm_up(self, roots: Iterable[str]) -> None:
         """Load what files with these packages are likely to need, so that forked workers share it."""

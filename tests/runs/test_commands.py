@@ -281,6 +281,15 @@ def test_the_screen_changes_no_finding(project, monkeypatch, limit):
     assert on["errors"] == off["errors"] if limit else "not parsed in full" in on["notes"][-1]
 
 
+def test_the_screen_keeps_a_users_rule_that_is_reached_by_a_packs_alias(project):
+    rule = '[[rule]]\nid = "dense"\nold = "keras.layers.Dense"\nmessage = "Use ours."\n'
+    project.write({"own.toml": f'library = "keras"\nfrom = "2.13"\nto = "3.16"\n{rule}'})
+    project.write({"a.py": "import tensorflow as tf\ntf.keras.layers.Dense(3)\n"})
+    command = ["check", "--rules", "own.toml", "--rules", "keras-3"]
+    on, off = (project.report(*command, *words) for words in ([], ["--no-screen"]))
+    assert on["findings"] == off["findings"] != []
+
+
 def test_the_screen_keeps_the_versions_of_a_library_that_only_the_replacement_uses(project):
     project.write({"a.py": "from keras import backend as K\nK.random_bernoulli((2, 3), 1.0)\n"})
     command = ["check", "--rules", "keras-3", "--rules", "tensorflow-2", "--target", "tensorflow==2.10"]
