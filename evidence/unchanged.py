@@ -16,7 +16,7 @@ from evidence.templates import Template
 
 # Their values are not specified: fresh memory, random numbers, the order of ties, the signs of factors.
 _UNSPECIFIED = re.compile(
-    r"empty|Tensor\(|\.new\(|rand|sampled|multinomial|[Dd]ropout|sort|median|topk|kthvalue|svd|eig|qr"
+    r"empty|Tensor\(|\.new\(|rand|sampled|nce_loss|multinomial|[Dd]ropout|sort|median|topk|kthvalue|svd|eig|qr"
 )
 
 Runner = Callable[[str, Sequence[Trial]], list[Result]]  # takes the version

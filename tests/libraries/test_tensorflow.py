@@ -61,6 +61,8 @@ def test_a_tensor_is_no_longer_looked_up_by_its_identity(code, verdict):
         ("cast(x, tf.uint8)", "same-shapes"),
         ("cast(x > 0, tf.uint8)", "equivalent"),
         ("cast(x, tf.int32)", "equivalent"),
+        ("constant([1, 2], shape=[3])", "different"),
+        ("constant([1, 2], shape=[2, 1])", "equivalent"),
         ("math.reduce_variance(x)", "different"),
         ("math.reduce_std(tf.complex(x, x))", "different"),
         ("math.reduce_std(tf.tanh(tf.cast(x, tf.float64)))", "equivalent"),

@@ -68,6 +68,18 @@ def constant_1(
     return reshaping.reshape(made, shape)
 
 
+@model("compat.v1.constant", since=V2)
+def compatible_constant(
+    value: Operand, dtype: Dtype | None = None, shape: Shape | None = None, name: Ignored = None
+) -> Tensor:
+    made = constant_1(value, dtype, shape)
+    require(made.op != "FilledUp", "eager mode does not fill up a list that is too short for the shape")
+    return made
+
+
+vars(compatible_constant).update(stands_for=constant_1)
+
+
 @model("convert_to_tensor", until=V15)
 def convert_to_tensor_1(value: Operand, dtype: Dtype | None = None, name: Ignored = None) -> Tensor:
     return tensor(value, dtype)
