@@ -1,6 +1,6 @@
 """Run `codemods` from a checkout: `python cli.py check .`."""
 
-from codemods.commands import main
+from codemods.commands import launch
 
 if __name__ == "__main__":
-    main()
+    launch()

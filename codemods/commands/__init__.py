@@ -1,8 +1,9 @@
 """The command line: options in, one call, exit code out."""
 
-import atexit
 import gc
+import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -47,6 +48,17 @@ class _LazyGroup(click.Group):
 @click.version_option(package_name="ml-codemods", prog_name="codemods")
 def main() -> None:
     """Migrate code between versions of ML libraries, verifying each rewrite before it is written."""
-    # Seeking cycles among objects that end with the process would take a tenth of a hook's run.
+
+
+def launch() -> None:
+    """Run `main` as a process of its own, whose objects need be neither swept for cycles nor freed."""
     gc.set_threshold(_NEW_OBJECTS_A_COLLECTION)
-    atexit.register(gc.freeze)
+    try:
+        main()
+    except SystemExit as end:
+        with suppress(OSError):  # Python reports a failure to write when it exits in the usual way.
+            sys.stdout.flush()
+            sys.stderr.flush()
+            if isinstance(end.code, int):
+                os._exit(end.code)
+        raise
