@@ -70,10 +70,3 @@ def bind(signature: Signature, args: Sequence[ast.expr], keywords: Sequence[ast.
         if is_required and name not in bound.passed and name not in bound.hidden:
             return None
     return bound
-
-
-def call_shape(call: ast.Call) -> tuple[int, tuple[str, ...], bool]:
-    """How many positional arguments and which keywords a call surely has, and whether it may have more."""
-    positional = sum(not isinstance(arg, ast.Starred) for arg in call.args)
-    keywords = tuple(keyword.arg for keyword in call.keywords if keyword.arg)
-    return positional, keywords, positional + len(keywords) < len(call.args) + len(call.keywords)

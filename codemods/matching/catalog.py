@@ -8,10 +8,9 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from codemods.libraries.snapshots import Snapshot, load_snapshot, snapshot_versions
-from codemods.matching.arguments import call_shape
 from codemods.matching.options import Options
 from codemods.rulebook.rules import Library, Rule, RuleFile, api_of
-from codemods.syntax.nodes import is_under
+from codemods.syntax.nodes import call_shape, is_under
 
 MISSING_NAME = Rule("missing-name", ())
 MISSING_KEYWORD = Rule("missing-keyword", ())
@@ -189,6 +188,9 @@ class Catalog:
         self.roots = frozenset().union(*(file.roots for file in files))
         self.aliases = {alias: name for file in files for alias, name in file.aliases.items()}
         self._alias_names = tuple(self.aliases)
+        self._stages: dict[tuple[RuleFile, str], Stage] = {}
+        builtin_first = sorted(self.stages, key=lambda stage: not stage.file.builtin)
+        self._homes = {stage.library.name: stage for stage in reversed(builtin_first) if stage.library}
         self._entries: dict[str, Entry | None] = {}
 
     def entry(self, name: str) -> Entry | None:
@@ -197,14 +199,14 @@ class Catalog:
         return self._entries[name]
 
     def stage(self, file: RuleFile, name: str) -> Stage:
-        library = file.library_of(name)
-        return next(stage for stage in self.stages if stage.file is file and stage.library == library)
+        if (key := (file, name.partition(".")[0])) not in self._stages:
+            library = file.library_of(name)
+            self._stages[key] = next(s for s in self.stages if s.file is file and s.library == library)
+        return self._stages[key]
 
     def home(self, name: str) -> Stage | None:
         """The stage whose snapshots speak for the library that a name belongs to."""
-        root = name.partition(".")[0]
-        stages = [stage for stage in self.stages if stage.library and stage.library.name == root]
-        return next((stage for stage in stages if stage.file.builtin), stages[0] if stages else None)
+        return self._homes.get(name.partition(".")[0])
 
     def unaliased(self, name: str) -> str:
         route = self._route(name)

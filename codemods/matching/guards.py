@@ -94,11 +94,10 @@ class Guards:
 
     def _guard(self, parent: ast.AST, child: ast.AST) -> Guard:
         if isinstance(child, ast.stmt):
-            block = next(
-                b
-                for b in (getattr(parent, f, None) for f in ("body", "orelse", "finalbody"))
-                if _has(b, child)
-            )
+            block = getattr(parent, "body", None)
+            if getattr(parent, "orelse", None) or getattr(parent, "finalbody", None):
+                blocks = (getattr(parent, field, None) for field in ("body", "orelse", "finalbody"))
+                block = next(each for each in blocks if _has(each, child))
             assert isinstance(block, list)
             if guard := self._after_exits(block).get(child):
                 return guard
@@ -111,6 +110,8 @@ class Guards:
                     case ast.Call(ast.Attribute(attr=word) | ast.Name(word), [test, *_]) if word in _SKIPS:
                         if self._arm(test, _SKIPS[word]) is Guard.OLD_ONLY:
                             return Guard.OLD_ONLY
+        elif type(parent) is ast.Call and len(parent.args) != 3:
+            return Guard.NONE
         elif isinstance(parent, ast.Match) and isinstance(child, ast.match_case):
             return Guard.UNKNOWN if self._version_in(parent.subject) else Guard.NONE
         elif isinstance(parent, ast.IfExp) and child is not parent.test:

@@ -8,7 +8,7 @@ from inspect import Parameter, Signature
 from typing import TYPE_CHECKING
 
 from codemods.matching.ages import sign_in_project
-from codemods.matching.arguments import Bound, bind, call_shape
+from codemods.matching.arguments import Bound, bind
 from codemods.matching.catalog import Entry, Offer, Stage, lack_in
 from codemods.matching.conditions import Conditions
 from codemods.matching.guards import Guard, Guards
@@ -16,7 +16,7 @@ from codemods.matching.references import Import, Program, Reference
 from codemods.matching.tensors import NarrowSources, TensorSources
 from codemods.rulebook.patterns import parse_pattern
 from codemods.rulebook.rules import Change
-from codemods.syntax.nodes import full_name, is_from_source, is_under
+from codemods.syntax.nodes import call_shape, full_name, is_from_source, is_under
 from codemods.verdicts import Verdict
 
 if TYPE_CHECKING:
@@ -156,6 +156,12 @@ class Matcher:
         match node:
             case ast.BinOp(op=op) | ast.AugAssign(op=op) | ast.Compare(ops=[op]):
                 for offer in self.operator_offers.get(type(op), ()):
+                    # Most operators have no tensor for an operand, which is the quickest thing to see.
+                    is_cheap = (
+                        node is place and offer.rule.changed is Change.PROVED and not offer.rule.surely_old
+                    )
+                    if is_cheap and not any(map(self.tensors.may_give, ast.iter_child_nodes(node))):
+                        continue
                     site = Site(offer, node, node, place)
                     if isinstance(node, ast.AugAssign):
                         site.hold = "this form works in place, which no expression can replace"

@@ -24,7 +24,7 @@ from codemods.syntax.scopes import Scopes
 
 _IMPORT = re.compile(rb"import(?<![\w.]import)\b%s" % IMPORTED)
 _FROM = re.compile(rb"from[ \t]*([\w.\x80-\xff]+)[\s\\]*\Z")
-_ALIAS = re.compile(rb"\n[ \t]*(\w+) *= *[A-Za-z_][\w.]*(?:[ \t]*(?=[\r\n#])| if )")
+_ALIAS = re.compile(rb"\n[ \t]*+(\w++) *+= *+[A-Za-z_][\w.]*+(?:[ \t]*(?=[\r\n#])| if )")
 _MAX_HOPS = 20
 
 

@@ -90,3 +90,10 @@ def is_under(name: str, prefix: str) -> bool:
 def is_standard(name: str) -> bool:
     """Whether a dotted name belongs to the standard library."""
     return name.partition(".")[0] in sys.stdlib_module_names
+
+
+def call_shape(call: ast.Call) -> tuple[int, tuple[str, ...], bool]:
+    """How many positional arguments and which keywords a call surely has, and whether it may have more."""
+    positional = len(call.args) - list(map(type, call.args)).count(ast.Starred)
+    keywords = tuple([keyword.arg for keyword in call.keywords if keyword.arg])
+    return positional, keywords, positional + len(keywords) < len(call.args) + len(call.keywords)

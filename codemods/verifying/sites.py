@@ -15,6 +15,7 @@ from codemods.libraries.registry import Api, has_models
 from codemods.shapes.context import START, InferenceContext, ShapeError, current
 from codemods.shapes.terms import Term, reachable, term
 from codemods.shapes.values import Fields, Named, Tensor, Unknown, Value, describe, leaves, term_of
+from codemods.syntax.nodes import call_shape
 from codemods.syntax.scopes import Scopes
 from codemods.verdicts import Judgement, Verdict
 from codemods.verifying import judging
@@ -264,10 +265,8 @@ def _is_move(versions: Versions, old: ast.expr, new: ast.expr) -> bool:
             return "." in old.value.id and _is_move(versions, old.value, new.value)
         case ast.Call(ast.Name(before)), ast.Call(ast.Name(after)) if versions.is_move(before, after):
             assert isinstance(old, ast.Call) and isinstance(new, ast.Call)
-            passed = [[*call.args, *((k.arg, k.value) for k in call.keywords)] for call in (old, new)]
-            count = sum(not isinstance(argument, ast.Starred) for argument in new.args)
-            names = tuple(keyword.arg for keyword in new.keywords if keyword.arg)
-            is_spread = count + len(names) < len(passed[1])
+            passed = [(call.args, [(k.arg, k.value) for k in call.keywords]) for call in (old, new)]
+            count, names, is_spread = call_shape(new)
             is_refused = not is_spread and refuses(versions.new, after, count, names)
             is_refused = is_refused or versions.shifts(before, after, count)
             return passed[0] == passed[1] and not is_refused and not versions.may_refuse_iterators(new.args)
