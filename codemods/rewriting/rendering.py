@@ -73,10 +73,10 @@ class Renderer:
         if candidate.rename:
             text = self._speller.spell(candidate.rename, site, rewrite.needs)
             self._meant[rewrite.node] = ast.Name(text)
-            if self._is_final and text != old:
+            if self._is_final and text != old and "#" in old:  # Otherwise there is no layout to keep.
                 from codemods.rewriting.layout import rename
 
-                text = rename(old, text, self._indent(rewrite) if "#" in old else "")
+                text = rename(old, text, self._indent(rewrite))
         else:
             text = self._expression(rewrite, is_hole)
         rewrite.text = text
