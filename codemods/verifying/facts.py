@@ -14,7 +14,7 @@ from codemods.verifying.versions import Versions
 
 _STEPS = 10_000
 _STEPS_A_LINE = 100
-# A second run doubles the cost, and in real code changes about one rewrite in two thousand.
+# A second run doubles the cost, and seldom changes an answer.
 _STEPS_FOR_TWO_RUNS = 500
 _MOST_CALLERS = 8
 _MOST_RUNS = 5
