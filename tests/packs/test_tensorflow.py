@@ -118,3 +118,9 @@ def test_an_import_that_a_doctest_needs_gets_a_line_of_its_own(tmp_path):
     assert path.read_text() == module.format(
         f"import tensorflow.{cells}\n    >>> cell = tf.{cells}.GRUCell(3)"
     )
+
+
+@pytest.mark.parametrize(("operand", "is_written"), [("x", True), ("tf.cast(x, tf.complex64)", False)])
+def test_expm1_is_held_for_complex_input_which_it_got_wrong(operand, is_written):
+    text = f"import tensorflow as tf\ndef f(x):\n    return tf.expm1({operand})\n"
+    assert ("tf.math.expm1" in rewritten([load_rules("tensorflow-2")], text)) is is_written

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial, reduce
+from typing import Annotated
 
-from codemods.libraries.arguments import Unmodelled
+from codemods.libraries.arguments import Unmodelled, presume
 from codemods.libraries.calling import shared
 from codemods.libraries.library import Model
 from codemods.libraries.models import common
@@ -70,7 +71,6 @@ _UNARY: dict[str, tuple[Unary, frozenset[str]]] = {
     "reciprocal": (e.reciprocal, INEXACT),
     "rsqrt": (lambda x: e.reciprocal(e.sqrt(x)), INEXACT),
     "log1p": (lambda x: e.unary("Log", e.add(x, e.like(1, x))), INEXACT),
-    "expm1": (lambda x: e.subtract(e.unary("Exp", x), e.like(1, x)), INEXACT),
     "log_sigmoid": (lambda x: e.unary("Log", e.unary("Sigmoid", x)), FLOATS),
     "round": (partial(_rounded, "Round"), REALS),
     "rint": (partial(e.unary, "Round"), FLOATS),
@@ -118,8 +118,16 @@ def _spellings(names: str) -> str:
 
 for _names, (_function, _dtypes) in _UNARY.items():
     model(_spellings(_names))(_unary(_function, _dtypes))
+_expm1 = _unary(lambda x: e.subtract(e.unary("Exp", x), e.like(1, x)), INEXACT)
+model(with_compat(in_math("expm1")), since=V2)(_expm1)
 model("complex_abs")(_unary(e.absolute, COMPLEX))
 model("Tensor.__invert__", until=V15)(_unary(e.logical_not, BOOL))
+
+
+@model(in_math("expm1"), until=V15)
+def expm1_1(x: Annotated[Tensor, "tensor", presume], name: Ignored = None) -> Tensor:
+    """It was wrong for some complex numbers. A tensor is taken to be real unless it is shown not to be."""
+    return e.unary("FaultyExpm1", x) if options(x.dtype) <= COMPLEX else _expm1(x)
 
 
 @model("Tensor.__invert__", since=V2)
