@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from codemods.errors import UsageError
+from codemods.syntax.nodes import prefixes
 
 FORMAT = 1
 SUFFIX = ".jsonl.gz"
@@ -49,7 +50,7 @@ class Snapshot:
         """The shortest prefix that is absent: `tensorflow.contrib` for `tensorflow.contrib.rnn.LSTMCell`."""
         if self.has(name):  # a raising stub may hide a module of the same name
             return None
-        return next((prefix for prefix in _prefixes(name) if self.has(prefix) is False), None)
+        return next((prefix for prefix in prefixes(name)[1:] if self.has(prefix) is False), None)
 
     def kind(self, name: str) -> Kind | None:
         kind: Kind | None = self._described(name).get("kind")
@@ -59,13 +60,13 @@ class Snapshot:
         """Whether merely looking the name up warns that it is deprecated."""
         return any(
             prefix.rpartition(".")[2] in self._described(prefix.rpartition(".")[0]).get("deprecated", ())
-            for prefix in _prefixes(name)
+            for prefix in prefixes(name)[1:]
         )
 
     def module_to_import(self, name: str) -> str:
         """The module whose import makes the name reachable: the package, or a submodule it does not load."""
         needed = self.library
-        for prefix in _prefixes(name):
+        for prefix in prefixes(name)[1:]:
             parent, _, last = prefix.rpartition(".")
             record = self._described(parent)
             if last in record.get("modules", ()) and last not in record.get("members", ()):
@@ -216,11 +217,6 @@ class Snapshot:
         else:
             is_complete = record["kind"] == "class" and not name.startswith("_")
         return False if is_complete and "open" not in record else None
-
-
-def _prefixes(name: str) -> list[str]:
-    parts = name.split(".")
-    return [".".join(parts[:length]) for length in range(2, len(parts) + 1)]
 
 
 def _standard_constant(name: str) -> str | None:

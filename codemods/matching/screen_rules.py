@@ -33,7 +33,7 @@ from codemods.rulebook.loading import load_rules
 from codemods.rulebook.packs import pack_names
 from codemods.rulebook.patterns import parse_expression, parse_pattern
 from codemods.rulebook.rules import Rule, RuleFile, api_of
-from codemods.syntax.nodes import is_under
+from codemods.syntax.nodes import is_under, prefixes
 from codemods.syntax.scopes import Scopes
 
 _ANY_CALL = (Alarm("+", "", -1),)
@@ -188,8 +188,7 @@ def _catalog(file: RuleFile) -> Catalog:
 
 @cache
 def _parents_of_rules(file: RuleFile) -> frozenset[str]:
-    names = (name.split(".") for name in (*file.names, *file.aliases))
-    return frozenset(".".join(parts[:length]) for parts in names for length in range(1, len(parts)))
+    return frozenset(parent for name in (*file.names, *file.aliases) for parent in prefixes(name)[:-1])
 
 
 def _worth_listing(snapshot: Snapshot) -> Iterator[str]:

@@ -16,7 +16,7 @@ from codemods.sources.documents import decode_document
 
 
 class Examiner:
-    def __init__(self, plan: Plan, memberless: Sequence[str] = ()) -> None:
+    def __init__(self, plan: Plan, memberless: Sequence[str]) -> None:
         """`memberless` are files that spell none of the plan's `members`."""
         self.plan = plan
         outlines = [rules.index.outline for rules in plan.rules]

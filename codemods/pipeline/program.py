@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
 
 from codemods.errors import SourceError
 from codemods.findings import Edit
@@ -19,7 +18,7 @@ from codemods.rewriting.choosing import Chooser, Outcome
 from codemods.rewriting.planning import Change, plan_changes
 from codemods.rewriting.rereading import check_syntax
 from codemods.rulebook.rules import RuleFile
-from codemods.syntax.nodes import is_under
+from codemods.syntax.nodes import is_under, prefixes
 from codemods.syntax.source import splice
 
 _MOST_PASSES = 20
@@ -133,5 +132,5 @@ def _notes(program: Program, outcomes: Sequence[Outcome]) -> tuple[str, ...]:
         return ()
     names = set(map(program.catalog.unaliased, {reference.name for reference in program.references}))
     names.update(each.candidate.rename for each in outcomes if each.candidate and each.candidate.rename)
-    used = {prefix for name in names for prefix in accumulate(name.split("."), "{}.{}".format)}
+    used = {prefix for name in names for prefix in prefixes(name)}
     return tuple(note.text for note in notes if not used.isdisjoint(note.uses))

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from itertools import accumulate
 
 from codemods.findings import Edit
-from codemods.syntax.alignment import mask, realign_code
+from codemods.syntax.alignment import mask_python, realign_code
 from codemods.syntax.lexing import tokens
 from codemods.syntax.source import Source
 
@@ -27,8 +27,7 @@ def realigned(source: Source, statement: ast.stmt, edits: Sequence[Edit]) -> dic
     text = source.text[origin : source.starts[last] - 1]
     if "\\" not in text and _stand_right_of_all_indents(source, edits, source.lines[first:last]):
         return {}
-    found = list(tokens(text))
-    code = mask(text, *([(t.start, t.end) for t in found if bool(t.quote) is kind] for kind in (False, True)))
+    code = mask_python(text, list(tokens(text)))
     parts = [_moved(part, -origin) for edit in edits for part in _within_lines(source.text, edit)]
     limit = source.starts[last] - 1 - len(source.lines[last - 1].lstrip())  # Another statement may follow.
     results = {edit: [edit] for edit in edits}

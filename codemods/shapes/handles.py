@@ -91,6 +91,14 @@ def shape_key(shape: ShapeHandle) -> Term:
     return _settled(shape)._key if dims is None else term("dims", *map(dimensions.key, dims))
 
 
+def dims_differ(first: ShapeHandle, second: ShapeHandle) -> bool:
+    """Whether both ranks are known, and the shapes are certain not to be equal."""
+    left, right = known_dims(first), known_dims(second)
+    if left is None or right is None:
+        return False
+    return len(left) != len(right) or any(answer is False for answer in map(dimensions.equal, left, right))
+
+
 def with_rank(shape: ShapeHandle, *ranks: int) -> ShapeHandle:
     narrow(shape._rank, ranks, f"shape {show(shape)} must have rank {' or '.join(map(str, ranks))}")
     return shape

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from codemods.sources.documents import Document, Kind
 from codemods.sources.programs import Block, Program, block_of_lines, line_end_of, python_program
-from codemods.syntax.alignment import mask
+from codemods.syntax.alignment import mask_python
 from codemods.syntax.lexing import tokens
 
 _Span = tuple[int, int]
@@ -125,7 +125,7 @@ def _docstring_programs(document: Document) -> Iterator[Program]:
     """A doctest runs with its module's globals, so it sees the module's imports."""
     text, lines = python_program(document).text, _line_spans(document)
     found = list(tokens(text))
-    code = mask(text, *([(t.start, t.end) for t in found if bool(t.quote) is kind] for kind in (False, True)))
+    code = mask_python(text, found)
     statements = ";".join(_IMPORT_LINE.findall(code)).replace("\\", " ").split(";")
     imports = filter(_IMPORT.match, (" ".join(each.split()) + "\n" for each in statements))
     prelude = "".join(line for line in imports if "__future__" not in line) + "\n"

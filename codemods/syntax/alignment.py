@@ -1,11 +1,11 @@
 """Keeping what was aligned aligned when names change their length."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate
 
 from codemods.findings import Edit
+from codemods.syntax.lexing import Token
+from codemods.syntax.source import Source
 
 _BRACKET = re.compile(r"[][(){}]")
 _BLOCK_HEAD = re.compile(r"(?:\)|\b(?:do|else|try|const|override|noexcept))\s*$")
@@ -24,14 +24,19 @@ def mask(text: str, comments: Sequence[tuple[int, int]], strings: Sequence[tuple
     return "".join([*parts, text[done:]])
 
 
-class _Lines:
+def mask_python(text: str, found: Sequence[Token]) -> str:
+    """`mask`, from the tokens of Python text."""
+    comments = [(token.start, token.end) for token in found if not token.quote]
+    return mask(text, comments, [(token.start, token.end) for token in found if token.quote])
+
+
+class _Lines(Source):
     def __init__(self, text: str, edits: Sequence[Edit]) -> None:
-        self.lines = text.split("\n")
-        self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
+        super().__init__(text)
         self.edits: dict[int, list[Edit]] = {}
         for edit in edits:
             if "\n" not in edit.text and "\n" not in text[edit.start : edit.end]:
-                self.edits.setdefault(bisect_right(self.starts, edit.start) - 1, []).append(edit)
+                self.edits.setdefault(self.line_of(edit.start) - 1, []).append(edit)
 
     def growth(self, number: int, start: int, end: int) -> int:
         """How much longer the text between two columns of a line becomes."""

@@ -3,6 +3,7 @@
 import ast
 import sys
 from collections.abc import Iterator
+from itertools import accumulate
 
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 _COMPOUND = frozenset(
@@ -85,6 +86,11 @@ def full_name(name: str) -> ast.Name:
 def is_under(name: str, prefix: str) -> bool:
     """Whether a dotted name is `prefix` or lies inside it."""
     return name.startswith(prefix) and (name == prefix or name[len(prefix)] == ".")
+
+
+def prefixes(name: str) -> list[str]:
+    """`a`, `a.b` and `a.b.c`, for `a.b.c`."""
+    return list(accumulate(name.split("."), "{}.{}".format))
 
 
 def is_standard(name: str) -> bool:

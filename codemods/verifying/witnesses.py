@@ -80,8 +80,7 @@ def _leaves_differ(old: Value, new: Value) -> bool:
     shapes = [leaf.shape if isinstance(leaf, Tensor) else handles.SCALAR for leaf in (old, new)]
     if options(handles.rank_of(shapes[0])).isdisjoint(options(handles.rank_of(shapes[1]))):
         return True
-    left, right = map(handles.known_dims, shapes)
-    return any(dimensions.equal(a, b) is False for a, b in zip(left or (), right or (), strict=False))
+    return handles.dims_differ(*shapes)
 
 
 def _is_unsure(tried: Attempt) -> bool:

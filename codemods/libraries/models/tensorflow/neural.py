@@ -20,7 +20,7 @@ from codemods.libraries.models.tensorflow.operands import (
 from codemods.libraries.parameters import Ignored, Int, Number, OneOrMore, Operand, Shape, Text
 from codemods.shapes import handles
 from codemods.shapes.context import Undetermined, among, current, derive, narrow, require
-from codemods.shapes.dimensions import Dim, equal
+from codemods.shapes.dimensions import Dim
 from codemods.shapes.dtypes import FLOATS, INTEGERS, NUMBERS, REALS
 from codemods.shapes.graph import build
 from codemods.shapes.ops import creation, joining, neural, reshaping
@@ -178,12 +178,7 @@ def softmax_entropy(labels: Tensor, logits: Tensor, axis: Dim) -> Tensor:
     narrow(logits.dtype, FLOATS)
     if current().guessing:
         handles.merge(labels.shape, logits.shape)
-    left, right = handles.known_dims(labels.shape), handles.known_dims(logits.shape)
-    if (
-        left is not None
-        and right is not None
-        and (len(left) != len(right) or any(equal(a, b) is False for a, b in zip(left, right, strict=True)))
-    ):
+    if handles.dims_differ(labels.shape, logits.shape):
         raise Unmodelled
     return _softmax_entropy(logits, labels, axis)
 
