@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from codemods.libraries.library import Unmodelled as Unmodelled
 from codemods.libraries.models.common import converted
@@ -196,7 +195,7 @@ class Reader:
             result = self._apply(*value.operation)
         finally:
             context.epoch = now
-        return replace(result, assumed=True, storage=value.storage) if isinstance(result, Tensor) else result
+        return result.held_in(value.storage, assumed=True) if isinstance(result, Tensor) else result
 
     def integer(self, value: Value) -> Dim:
         match value:

@@ -63,13 +63,13 @@ def without_defaults(model: Model, keywords: Mapping[str, Value]) -> dict[str, V
 
 
 def _undetermined_call(
-    identity: Model | Term, arguments: Value, open_point: Undetermined, may_be_random: bool
+    identity: Model | Term, arguments: Value, question: object, may_be_random: bool
 ) -> Term:
     context = current()
     call = term("call", identity, term_of(arguments), context.epoch)
     require(truth(call), "the call fails")
     key = context.draw(call) if may_be_random else call
-    context.doubt(key, open_point.question)
+    context.doubt(key, question)
     return key
 
 
@@ -90,7 +90,8 @@ def shared(
             try:
                 return function(*arguments, **keywords)
             except Undetermined as open_point:
-                key = _undetermined_call(function, (arguments, keywords), open_point, may_be_random=False)
+                question = open_point.question
+            key = _undetermined_call(function, (arguments, keywords), question, may_be_random=False)
             if keeps is None:
                 return unknown_tensor(key)
             context, x = current(), arguments[0]
@@ -142,28 +143,28 @@ class Caller:
         self.used.add(model)
         try:
             bound = plan.signature.bind(*arguments, **keywords)
-            open_points = []
+            questions = []
             for name in bound.arguments:
                 try:
                     bound.arguments[name] = self._read(plan, name, bound.arguments[name])
                 except Undetermined as open_point:
-                    open_points.append(open_point)
+                    questions.append(open_point.question)
             try:
-                if not open_points:
+                if not questions:
                     return model(*bound.args, **bound.kwargs)
             except Undetermined as open_point:
-                open_points.append(open_point)
+                questions.append(open_point.question)
         except _UNFORESEEN as error:
             raise Unmodelled from error
         bound.apply_defaults()
         meaning = identity or self._target.unseen(model)
-        result = self.stand_in(meaning, list(bound.arguments.values()), open_points[0])
+        result = self.stand_in(meaning, list(bound.arguments.values()), questions[0])
         return unknown_tensor(result.term, assumed=True) if plan.gives_tensor else result
 
-    def stand_in(self, identity: Model | Term, arguments: Value, open_point: Undetermined) -> Unknown:
+    def stand_in(self, identity: Model | Term, arguments: Value, question: object) -> Unknown:
         """One model gives one result for the same arguments, whatever that result is."""
         self.undetermined = True
-        return Unknown(_undetermined_call(identity, arguments, open_point, may_be_random=True))
+        return Unknown(_undetermined_call(identity, arguments, question, may_be_random=True))
 
     def _read(self, plan: _Plan, name: str, value: Value) -> Value:
         method, checks, optional = plan.readers[name]

@@ -18,7 +18,7 @@ def sign_in_project(program: Program, stage: Stage) -> str | None:
         return f"the project requires {library.name} {floor}"
     names = project.names(library.name)
     for name, path in names.items():
-        if _is_among(name, stage.file.migrated) or stage.is_new(name, ast.Pass()):
+        if stage.is_migrated(name) or stage.is_new(name, ast.Pass()):
             return f"{path} uses {name}"
     if any(stage.has_lost(name) for name in names):
         return None

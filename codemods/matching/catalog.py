@@ -87,14 +87,21 @@ class Stage:
 
     def is_new(self, name: str, node: ast.AST) -> bool:
         """Whether only the new version has a name, or takes the keywords of `node`, if that is its call."""
+        return self._is_new(name, call_shape(node)[1] if isinstance(node, ast.Call) else ())
+
+    @lru_cache(maxsize=4096)  # noqa: B019 (stages are few)
+    def _is_new(self, name: str, keywords: tuple[str, ...]) -> bool:
         if not (self.old and self.new and self.new.has(name)):
             return False
-        if self.old.has(name) is False:
-            return True
-        keywords = [keyword.arg for keyword in node.keywords] if isinstance(node, ast.Call) else []
-        return any(
-            word and _lack_in(self.old, name, (0, (word,), True)) and self.new.binds(name, 0, [word], True)
+        return self.old.has(name) is False or any(
+            _lack_in(self.old, name, (0, (word,), True)) and self.new.binds(name, 0, [word], True)
             for word in keywords
+        )
+
+    def is_migrated(self, name: str) -> bool:
+        """Whether the rule file takes a name for a sign of code that has been migrated."""
+        return name.startswith(self.file.migrated) and any(
+            is_under(name, each) for each in self.file.migrated
         )
 
     def refuses(self, name: str, keyword: str) -> bool:

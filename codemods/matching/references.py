@@ -4,9 +4,9 @@ import ast
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
+from operator import attrgetter
 
 from codemods.errors import SourceError
 from codemods.matching.catalog import Catalog
@@ -20,8 +20,8 @@ from codemods.syntax.nodes import (
     is_standard,
     is_under,
     joined,
+    of_kinds,
     source_module,
-    statements,
 )
 from codemods.syntax.parsing import locate_fields, parse, parse_in_place
 from codemods.syntax.scopes import Binding, Scopes
@@ -83,9 +83,8 @@ class Program:
         self.catalog = catalog
         self.options = options
         self.origin = options.project.origin
-        self.statements = list(statements(self.tree))
         self.scopes = Scopes(self.tree, self._provides, lambda name: catalog.unaliased(self.origin(name)))
-        found = [node for node in self.statements if type(node) is ast.Import or type(node) is ast.ImportFrom]
+        found = self.scopes.statements_of(ast.Import, ast.ImportFrom)
         self.imports = [
             Import(statement, alias, self.absolute(_name_of(statement, alias)))
             for statement in sorted(found, key=lambda node: (node.lineno, node.col_offset))
@@ -109,26 +108,15 @@ class Program:
         has_star = any(each.is_star and self._may_lead(each.name) for each in self.imports)
         lines = None if has_star else self.source.lines_with(words)
         self._read_quoted_annotations(words, lines)
-        references = []
+        references: list[Reference] = []
         for scope in list(self.scopes.walk(lines)):
             for word in list(scope.loads) if has_star else words & scope.loads.keys():
-                is_uniform = not isinstance(scope.node, ast.ClassDef)
-                bindings = self.scopes.lookup(word, scope)
-                meaning = self.scopes.meaning(word, bindings)
-                for root in scope.loads[word]:
-                    if not is_uniform:
-                        bindings = self.scopes.bindings(root)
-                        meaning = self.scopes.meaning(word, bindings)
-                    if meaning and not meaning.startswith("builtins."):
-                        references.append(self._reference(root, self._nearest(root, bindings), meaning))
-                    elif possible := self._possible(bindings):
-                        references.append(
-                            replace(self._reference(root, bindings, possible), is_ambiguous=True)
-                        )
-        references = [
-            each for each in map(self._through_fallback, references) if self.leads_to_library(each.name)
-        ]
-        return sorted(references, key=lambda each: (each.root.lineno, each.root.col_offset))
+                if isinstance(scope.node, ast.ClassDef):  # There, the meaning depends on the place.
+                    for root in scope.loads[word]:
+                        references += self._references_at([root], self.scopes.bindings(root))
+                else:
+                    references += self._references_at(scope.loads[word], self.scopes.lookup(word, scope))
+        return sorted(references, key=attrgetter("root.lineno", "root.col_offset"))
 
     @cached_property
     def libraries(self) -> frozenset[str]:
@@ -178,8 +166,7 @@ class Program:
             return []
         for _ in self.scopes.walk(lines):
             pass
-        nodes = self.scopes.parents
-        return list(compress(nodes, map(frozenset(kinds).__contains__, map(type, nodes))))
+        return list(of_kinds(self.scopes.parents, set(kinds)))
 
     def place(self, string: ast.JoinedStr) -> None:
         """Make the positions in an f-string reliable."""
@@ -215,23 +202,22 @@ class Program:
         words = {
             bound_name(each.alias) for each in self.imports if not each.is_star and self._may_lead(each.name)
         }
-        assignments = [node for node in self.statements if type(node) is ast.Assign]
-        for node in sorted(assignments, key=lambda node: node.lineno):
-            match node.value:
-                case ast.Call(args=[ast.Constant(str(module)), *_]):
-                    is_alias = self.leads_to_library(module)
-                case ast.IfExp(_, first, second):
-                    is_alias = any(isinstance(arm, ast.Name) and arm.id in words for arm in (first, second))
-                case value:
-                    is_alias = (parts := dotted(value)) is not None and parts[0] in words
+        for node in sorted(self.scopes.statements_of(ast.Assign), key=attrgetter("lineno")):
+            value = node.value
+            if type(value) is ast.Call:
+                module = value.args[0].value if value.args and type(value.args[0]) is ast.Constant else None
+                is_alias = type(module) is str and self.leads_to_library(module)
+            elif type(value) is ast.IfExp:
+                arms = value.body, value.orelse
+                is_alias = any(type(arm) is ast.Name and arm.id in words for arm in arms)
+            else:
+                is_alias = (parts := dotted(value)) is not None and parts[0] in words
             if is_alias:
                 words.update(target.id for target in node.targets if isinstance(target, ast.Name))
         return words
 
     def _nearest(self, root: ast.Name, bindings: Sequence[Binding]) -> Sequence[Binding]:
         """Where an import is merely repeated, as in the examples of a page, a use belongs to the last one."""
-        if len(bindings) < 2:
-            return bindings
         if bindings[0] not in self._repeats:
             names = {each.target in self._by_alias and self._by_alias[each.target].name for each in bindings}
             are_plain = all(self.scopes.parents[each.node] is each.scope.node for each in bindings)
@@ -251,20 +237,25 @@ class Program:
         names = {each.imported for each in bindings if each.imported and self.leads_to_library(each.imported)}
         return names.pop() if len(names) == 1 and not any(map(dotted, values)) else None
 
-    def _through_fallback(self, reference: Reference) -> Reference:
-        """Another module of the project may choose between a library and a stand-in for it."""
-        if self.leads_to_library(reference.name):
-            return reference
-        name = self.options.project.possible(reference.name)
-        return reference if name == reference.name else replace(reference, name=name, is_ambiguous=True)
-
-    def _reference(self, root: ast.Name, bindings: Sequence[Binding], name: str) -> Reference:
-        chain: list[ast.expr] = [root]
-        parents = self.scopes.parents
-        while type(parent := parents[chain[-1]]) is ast.Attribute and type(parent.ctx) is ast.Load:
-            chain.append(parent)
-            name = f"{name}.{parent.attr}"
-        return Reference(chain, root, bindings, self.origin(name))
+    def _references_at(self, roots: Sequence[ast.Name], bindings: Sequence[Binding]) -> Iterator[Reference]:
+        """Those of the reads of one variable that lead to a library."""
+        meaning = self.scopes.meaning(roots[0].id, bindings)
+        is_ambiguous = not meaning or meaning.startswith("builtins.")
+        if not (meaning := self._possible(bindings) if is_ambiguous else meaning):
+            return
+        parents, has_several = self.scopes.parents, len(bindings) > 1 and not is_ambiguous
+        for root in roots:
+            chain: list[ast.expr] = [root]
+            name = meaning
+            while type(parent := parents[chain[-1]]) is ast.Attribute and type(parent.ctx) is ast.Load:
+                chain.append(parent)
+                name = f"{name}.{parent.attr}"
+            own = self._nearest(root, bindings) if has_several else bindings
+            if self.leads_to_library(name := self.origin(name)):
+                yield Reference(chain, root, own, name, is_ambiguous)
+            # Another module of the project may choose between a library and a stand-in for it.
+            elif self.leads_to_library(name := self.options.project.possible(name)):
+                yield Reference(chain, root, own, name, is_ambiguous=True)
 
     def _read_quoted_annotations(self, words: set[str], lines: list[int] | None) -> None:
         """Without `lines`, any word may lead to a library."""
@@ -278,7 +269,8 @@ class Program:
         strings = [each for each in self.scopes.strings if type(parents[each]) is not ast.Expr]
         if not (strings := list(filter(may_refer, strings))):
             return
-        types = [annotation for statement in self.statements for annotation in _annotations(statement)]
+        annotated = self.scopes.statements_of(ast.AnnAssign, ast.FunctionDef, ast.AsyncFunctionDef)
+        types = [each for statement in annotated for each in _annotations(statement) if each]
         for holder in dict.fromkeys(map(self._holder, strings)):
             types += self._types_given_to(holder)
         for string in filter(may_refer, dict.fromkeys(each for node in types for each in _strings(node))):
@@ -318,15 +310,13 @@ def _name_of(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
     return source_module(statement) if is_star else imported_name(statement, alias)
 
 
-def _annotations(statement: ast.AST) -> list[ast.expr | None]:
-    if type(statement) is ast.AnnAssign:
+def _annotations(statement: ast.AnnAssign | ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.expr | None]:
+    if isinstance(statement, ast.AnnAssign):
         is_alias = (dotted(statement.annotation) or [""])[-1] == "TypeAlias"
         return [statement.annotation, statement.value if is_alias else None]
-    if type(statement) is ast.FunctionDef or type(statement) is ast.AsyncFunctionDef:
-        args = statement.args
-        every = (*args.posonlyargs, *args.args, args.vararg, *args.kwonlyargs, args.kwarg)
-        return [statement.returns, *(arg.annotation for arg in every if arg)]
-    return []
+    args = statement.args
+    every = (*args.posonlyargs, *args.args, args.vararg, *args.kwonlyargs, args.kwarg)
+    return [statement.returns, *(arg.annotation for arg in every if arg)]
 
 
 def _strings(annotation: ast.expr | None) -> Iterator[ast.Constant]:

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from codemods.matching.catalog import MISSING_KEYWORD, Offer
 from codemods.matching.guards import Guard
@@ -32,6 +32,14 @@ def find_sites(matcher: Matcher) -> list[Site]:
         *search.strings(),
     ]
     return [site for site in sites if search.is_reported(site)]
+
+
+@cache
+def _symbol(operator: type[ast.operator | ast.cmpop]) -> str:
+    """How an operator is spelt; the first word of `not in` and `is not`."""
+    name, op = ast.Name("a"), operator()
+    node = ast.BinOp(name, op, name) if isinstance(op, ast.operator) else ast.Compare(name, [op], [name])
+    return ast.unparse(node).split()[1]
 
 
 class _Search:
@@ -107,8 +115,9 @@ class _Search:
                     yield site
 
     def operators(self) -> Iterator[Site]:
-        if self.options.migrate and self.matcher.operator_offers:
-            nodes = self.program.nodes((ast.BinOp, ast.Compare, ast.AugAssign))
+        if self.options.migrate and (offers := self.matcher.operator_offers):
+            lines = self.program.source.lines_with(map(_symbol, offers))
+            nodes = self.program.nodes((ast.BinOp, ast.Compare, ast.AugAssign), lines)
             yield from filter(None, (self.matcher.at_operator(node, node) for node in nodes))
 
     def strings(self) -> Iterator[Site]:

@@ -5,7 +5,7 @@ import builtins
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import Parameter, Signature
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from codemods.matching.ages import sign_in_project
 from codemods.matching.arguments import Bound, bind
@@ -16,7 +16,7 @@ from codemods.matching.references import Import, Program, Reference
 from codemods.matching.tensors import NarrowSources, TensorSources
 from codemods.rulebook.patterns import parse_pattern
 from codemods.rulebook.rules import Change
-from codemods.syntax.nodes import call_shape, full_name, is_from_source, is_under
+from codemods.syntax.nodes import call_shape, full_name, is_from_source
 from codemods.verdicts import Verdict
 
 if TYPE_CHECKING:
@@ -144,8 +144,9 @@ class Matcher:
         return self._keywords(entry, chain, parent, place)
 
     @cached_property
-    def operator_offers(self) -> dict[object, list[Offer]]:
-        offers: dict[object, list[Offer]] = {}
+    def operator_offers(self) -> dict[Any, list[Offer]]:
+        """By the type of the operator's node."""
+        offers: dict[Any, list[Offer]] = {}
         for file in self.program.catalog.files:
             for rule, old in file.operators if file.operators and self.program.uses(file) else ():
                 offer = Offer(self.program.catalog.stage(file, file.library or ""), rule, old, old, old)
@@ -335,9 +336,7 @@ class Matcher:
             for node, written in places:
                 name, parent = program.catalog.unaliased(written), program.scopes.parent(node)
                 call = parent if isinstance(parent, ast.Call) and parent.func is node else node
-                is_sign = stage.is_new(name, call) or any(
-                    is_under(name, sign) for sign in stage.file.migrated
-                )
+                is_sign = stage.is_new(name, call) or stage.is_migrated(name)
                 is_sign = is_sign or (call is not node and self._is_surely_new(stage, written, call))
                 if (
                     is_sign

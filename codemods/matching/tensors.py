@@ -71,7 +71,7 @@ class TensorSources:
     def _members(self) -> dict[str, list[ast.AST]]:
         """The methods, and the assignments to attributes of `self`, by name."""
         members: dict[str, list[ast.AST]] = {}
-        for node in self._program.statements:
+        for node in self._scopes.statements_of(ast.FunctionDef, ast.Assign, ast.AnnAssign):
             match node:
                 case ast.FunctionDef(name) | ast.AnnAssign(ast.Attribute(attr=name)):
                     members.setdefault(name, []).append(node)

@@ -151,7 +151,7 @@ class Plan:
 
             self._warm |= roots
             files = [rules.file for rules in self.rules if not roots.isdisjoint(rules.index.outline.roots)]
-            warm_up(files, roots, edits=self.request.write or self.request.keep_text)
+            warm_up(files, roots)
 
     def engine_options(self, folder: str, libraries: Iterable[str], project: Project) -> Options:
         from codemods.matching.options import Options

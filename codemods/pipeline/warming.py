@@ -9,7 +9,7 @@ from codemods.rulebook.rules import RuleFile
 from codemods.verifying.versions import load_versions
 
 
-def warm_up(files: Sequence[RuleFile], roots: Collection[str], *, edits: bool) -> None:
+def warm_up(files: Sequence[RuleFile], roots: Collection[str]) -> None:
     import_module("codemods.pipeline.examiner")
     for library in (library for file in files for library in file.libraries if library.name in roots):
         for version in library.old_version, library.new_version:
@@ -17,5 +17,3 @@ def warm_up(files: Sequence[RuleFile], roots: Collection[str], *, edits: bool) -
         if has_models(library.name):
             import_module("codemods.verifying.sites")
             load_versions(library.name, library.old_version, library.new_version)
-    if edits:
-        import_module("codemods.rewriting.layout")

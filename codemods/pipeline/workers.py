@@ -21,7 +21,7 @@ _BATCHES_PER_WORKER = 3
 _MOST_IN_A_BATCH = 1500  # One fits in a pipe, so sending it never waits for a worker that is itself sending.
 # Counts of new objects at which cycles are sought: within one item, and between two.
 _NEW_IN_AN_ITEM = 2_000_000
-_NEW_BETWEEN_ITEMS = 10_000
+_NEW_BETWEEN_ITEMS = 250_000
 
 
 def available_cores() -> int:

@@ -155,6 +155,8 @@ class Chooser:
             for node in built_nodes(candidate.new):
                 if not is_from_source(node) and (inner := self._matcher.at_operator(node, site.place)):
                     self._follow_one(inner, trail)
+        if candidate.rename and not ((entry := self._catalog.entry(candidate.rename)) and entry.is_site):
+            return candidate
         uses = list(_built_names(candidate.new))
         if not any((entry := self._catalog.entry(name.id)) and entry.is_site for name, _ in uses):
             return candidate

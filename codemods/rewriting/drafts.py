@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from codemods.syntax.nodes import dotted, is_from_source
 
 HOLE = re.compile(r"_hole(\d+)_")
+_ENCLOSING = ("args", "keywords", "elts", "slice")
+_OWN_SPACING = re.compile(r"(?<!,)\s|,(?! [^\s)])")
 
 (
     _NAMED,
@@ -91,53 +93,56 @@ class Draft(NamedTuple):
     tree: ast.expr
 
 
-def draft(
-    new: ast.expr,
-    spell: Callable[[str], str],
-    current: Callable[[ast.AST], ast.AST],
-    is_broken: Callable[[ast.expr], bool],
-    quote: Callable[[], str],
-) -> Draft:
+class Drafter(NamedTuple):
     """`spell` gives a full name its spelling, and `current` a hole the form that its own rewrite gave it.
 
     `is_broken` says whether a hole's text spans lines without brackets of its own.
     """
-    holes: list[ast.expr] = []
 
-    def convert(node: Any, parent: ast.AST | None, is_enclosed: bool) -> tuple[Any, Any]:
+    spell: Callable[[str], str]
+    current: Callable[[ast.AST], ast.AST]
+    is_broken: Callable[[ast.expr], bool]
+    quote: Callable[[], str]
+
+    def draft(self, new: ast.expr) -> Draft:
+        holes: list[ast.expr] = []
+        shown, meant = self._convert(new, None, False, holes)
+        return Draft(ast.unparse(shown), tuple(holes), meant)
+
+    def _convert(
+        self, node: Any, parent: ast.AST | None, is_enclosed: bool, holes: list[ast.expr]
+    ) -> tuple[Any, Any]:
         """The node for `ast.unparse`, and the node as it must parse."""
         if isinstance(node, list):
-            pairs = [convert(item, parent, is_enclosed) for item in node]
+            pairs = [self._convert(item, parent, is_enclosed, holes) for item in node]
             return [shown for shown, _ in pairs], [meant for _, meant in pairs]
+        if not isinstance(node, ast.AST):
+            return node, node
         if isinstance(node, ast.expr) and is_from_source(node):
             if node not in holes:
                 holes.append(node)
             text = f"_hole{holes.index(node)}_"
-            is_loose = needs_brackets(current(node), parent, node) or (not is_enclosed and is_broken(node))
-            if isinstance(node, ast.GeneratorExp):
-                is_loose = not (
-                    isinstance(parent, ast.Call) and parent.args == [node] and not parent.keywords
-                )
-            return ast.Name(f"({text})" if is_loose else text), node
+            return ast.Name(f"({text})" if self._is_loose(node, parent, is_enclosed) else text), node
         if isinstance(node, ast.Name):
-            name = ast.Name(spell(node.id) if "." in node.id else node.id, node.ctx)
+            name = ast.Name(self.spell(node.id) if "." in node.id else node.id, node.ctx)
             return name, name
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            return ast.Name(_string(node.value, quote())), node
-        if not isinstance(node, ast.AST):
-            return node, node
+            return ast.Name(_string(node.value, self.quote())), node
         pairs = [
-            convert(
-                getattr(node, field, None),
-                node,
-                is_enclosed or field in ("args", "keywords", "elts", "slice"),
-            )
+            self._convert(getattr(node, field, None), node, is_enclosed or field in _ENCLOSING, holes)
             for field in node._fields
         ]
-        return type(node)(*(shown for shown, _ in pairs)), type(node)(*(meant for _, meant in pairs))
+        return type(node)(*[shown for shown, _ in pairs]), type(node)(*[meant for _, meant in pairs])
 
-    shown, meant = convert(new, None, False)
-    return Draft(ast.unparse(shown), tuple(holes), meant)
+    def _is_loose(self, hole: ast.expr, parent: ast.AST | None, is_enclosed: bool) -> bool:
+        if isinstance(hole, ast.GeneratorExp):
+            return not (isinstance(parent, ast.Call) and parent.args == [hole] and not parent.keywords)
+        return needs_brackets(self.current(hole), parent, hole) or (not is_enclosed and self.is_broken(hole))
+
+
+def has_layout(old: str) -> bool:
+    """Whether code has a comment, or a call that is spaced otherwise than a draft is, for libcst to keep."""
+    return "#" in old or ("(" in old and bool(_OWN_SPACING.search(old)))
 
 
 def _string(value: str, quote: str) -> str:
@@ -168,8 +173,9 @@ def is_same(expected: Any, found: Any, rewritten: dict[ast.AST, ast.expr]) -> bo
             )
             stack.append((next(fields), next(fields)))
         elif isinstance(expected, ast.AST):
-            names = (name for name in expected._fields if name not in ("ctx", "kind", "type_comment"))
-            stack += ((getattr(expected, name, None), getattr(found, name, None)) for name in names)
+            for name in expected._fields:
+                if name not in ("ctx", "kind", "type_comment"):
+                    stack.append((getattr(expected, name, None), getattr(found, name, None)))
         elif expected != found:
             return False
     return True

@@ -131,9 +131,8 @@ class Effects:
         if self._getters is None:
             self._getters = frozenset(
                 node.name
-                for node in self._program.statements
-                if isinstance(node, ast.FunctionDef)
-                and any((dotted(decorator) or [""])[-1] == "property" for decorator in node.decorator_list)
+                for node in self._program.scopes.statements_of(ast.FunctionDef)
+                if any((dotted(decorator) or [""])[-1] == "property" for decorator in node.decorator_list)
                 and any(isinstance(each, ast.Call | ast.Assign | ast.AugAssign) for each in ast.walk(node))
             )
         return name in self._getters

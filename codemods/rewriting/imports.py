@@ -67,8 +67,6 @@ class ImportPlan:
 
     def edit(self, statement: Statement, changed: Sequence[Import], joining: Sequence[Clause]) -> Edit:
         """The one edit of a statement. `joining` are new imports that take the place of what it loses."""
-        from codemods.rewriting.layout import edit_import
-
         source = self._program.source
         start, end = source.span(statement)
         before, after = source.around(statement)
@@ -96,6 +94,8 @@ class ImportPlan:
         )
         text = source.text[start:end]
         if any(change != [] for change in changes):
+            from codemods.rewriting.layout import edit_import
+
             lines.insert(0, edit_import(text, changes, module if module != own else None, indent))
             text = ""
         is_alone = source.stands_alone(statement)

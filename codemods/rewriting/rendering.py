@@ -11,7 +11,7 @@ from codemods.findings import Edit
 from codemods.matching.references import Program
 from codemods.rewriting.candidates import Candidate
 from codemods.rewriting.choosing import Outcome
-from codemods.rewriting.drafts import HOLE, Draft, draft, is_same, needs_brackets
+from codemods.rewriting.drafts import HOLE, Draft, Drafter, has_layout, is_same, needs_brackets
 from codemods.rewriting.spelling import Needs, Speller
 from codemods.syntax.lexing import tokens
 from codemods.syntax.nodes import is_from_source
@@ -136,10 +136,9 @@ class Renderer:
         new = self._draft(rewrite.candidate.new, rewrite, filled)
         self._meant[rewrite.node] = new.tree
         text = new.text
-        if self._is_final:
+        if self._is_final and has_layout(skeleton := self._skeleton(rewrite, new, spans)):
             from codemods.rewriting.layout import reshape
 
-            skeleton = self._skeleton(rewrite, new, spans)
             text = reshape(skeleton, text, self._indent(rewrite) if "\n" in skeleton else "")
         text = HOLE.sub(lambda found: filled[new.holes[int(found[1])]], text)
         parent = self._program.scopes.parent(rewrite.node)
@@ -153,13 +152,12 @@ class Renderer:
         return " " * before.isalnum() + text + " " * after.isalnum()
 
     def _draft(self, new: ast.expr, rewrite: Rewrite, filled: dict[ast.expr, str]) -> Draft:
-        return draft(
-            new,
+        return Drafter(
             lambda name: self._speller.spell(name, rewrite.outcome.site, rewrite.needs),
             self._current,
             lambda hole: _is_broken(filled[hole]),
             lambda: self._quote(rewrite),
-        )
+        ).draft(new)
 
     def _current(self, node: ast.AST) -> ast.AST:
         while node in self._meant:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
-from itertools import product
+from itertools import product, repeat
 from typing import Any, Generic, NamedTuple, TypeVar, overload
 
 from codemods.shapes.terms import Term, ordered, term
@@ -306,7 +306,9 @@ def derive(function: Callable[..., T], *arguments: Any) -> T | Choice[T]:
 
     Tables are cached by function, so pass a module-level one and give it its constants as arguments.
     """
-    values = [resolved(each) if isinstance(each, Choice) else each for each in arguments]
+    if Choice not in map(type, arguments):
+        return function(*arguments)
+    values = list(map(resolved, arguments))
     choices = [value for value in values if isinstance(value, Choice)]
     if not choices:
         return function(*values)
@@ -334,8 +336,9 @@ class _Column(NamedTuple):
     places: tuple[int, ...]
     table: "_Table | None"
 
-    def at(self, row: _Row) -> Any:
-        return self.table[tuple([row[i] for i in self.places])] if self.table else row[self.places[0]]
+    def over(self, rows: Collection[_Row]) -> Iterator[Any]:
+        picked = [map(operator.itemgetter(place), rows) for place in self.places]
+        return map(self.table.__getitem__, zip(*picked, strict=True)) if self.table else picked[0]
 
 
 class _Table(dict[_Row, Any]):
@@ -350,8 +353,9 @@ class _Table(dict[_Row, Any]):
 
     def rows_unlike(self, column: _Column) -> frozenset[_Row]:
         if column not in self._unlike:
-            pairs = ((row, own, column.at(row)) for row, own in self.items() if own is not _FAILS)
-            self._unlike[column] = frozenset(row for row, a, b in pairs if type(a) is not type(b) or a != b)
+            triples = zip(self, self.values(), column.over(self), strict=True)
+            rows = [row for row, a, b in triples if a is not _FAILS and (type(a) is not type(b) or a != b)]
+            self._unlike[column] = frozenset(rows)
         return self._unlike[column]
 
 
@@ -380,10 +384,11 @@ def _tabulate(
     A source's own table is in the key since {0, 1} equals {False, True}.
     """
     table, universes = _Table(), [universe for universe, _ in sources]
-    for row in product(*(sorted(universe, key=str) for universe in universes)):
-        values = [each.at(row) if isinstance(each, _Column) else each[1] for each in operands]
+    rows = list(product(*(sorted(universe, key=str) for universe in universes)))
+    columns = [each.over(rows) if isinstance(each, _Column) else repeat(each[1]) for each in operands]
+    for row, values in zip(rows, zip(*columns, strict=False), strict=True):
         try:
-            table[row] = _FAILS if any(value is _FAILS for value in values) else function(*values)
+            table[row] = _FAILS if _FAILS in values else function(*values)
         except ShapeError:
             table[row] = _FAILS
     table.universe = frozenset(table.values())

@@ -15,12 +15,13 @@ _MOST_MONOMIALS = 32
 class DimensionHandle:
     """An integer that is not a constant. Comparing it gives the right answer or raises `Undetermined`."""
 
-    __slots__ = ("_term", "polynomial", "unknowns")
+    __slots__ = ("_term", "compared", "polynomial", "unknowns")
 
     def __init__(self, polynomial: _Polynomial) -> None:
         self.polynomial = polynomial
         self.unknowns: tuple[Term, ...] = sum(polynomial, ())
         self._term: Term | None = None
+        self.compared: dict[Term | int, tuple[bool | Choice[bool], Dim]] = {}  # See `equal`.
 
     @property
     def term(self) -> Term:
@@ -199,16 +200,30 @@ def equal(first: Dim, second: Dim) -> bool | Choice[bool]:
     """Equal, different, or unknown. Two unknowns are not equal."""
     if first is second and isinstance(first, DimensionHandle):
         return True
-    difference = simplified(first - second)
-    if isinstance(difference, int):
-        return difference == 0
-    if _least(difference) > 0 or _least(difference, -1) > 0:
-        return False
-    answer: bool | Choice[bool] = resolved(truth(gathered("zero", key(difference), key(-difference))))
-    if answer is True:
+    if isinstance(first, int) and isinstance(second, DimensionHandle):
+        first, second = second, first
+    if not (isinstance(first, DimensionHandle) and isinstance(second, (int, DimensionHandle))):
+        return simplified(first - second) == 0
+    first, second = simplified(first), simplified(second)
+    if isinstance(first, int):
+        return equal(second, first)
+    # The context knows nothing about the atoms that are left, so the question is the same in any other.
+    if (other := second if isinstance(second, int) else second.term) not in first.compared:
+        first.compared[other] = _is_zero(difference := first - second), difference
+    question, difference = first.compared[other]
+    answer: bool | Choice[bool] = resolved(question)
+    if answer is True and question is not True:
         with current().given():
             _solve(difference)
     return answer
+
+
+def _is_zero(dim: Dim) -> bool | Choice[bool]:
+    if isinstance(dim, int):
+        return dim == 0
+    if _least(dim) > 0 or _least(dim, -1) > 0:
+        return False
+    return truth(gathered("zero", key(dim), key(-dim)))
 
 
 def at_least(first: Dim, second: Dim) -> bool | Choice[bool]:

@@ -2,8 +2,7 @@
 
 import operator
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import TypeAlias
 
 from codemods.shapes import handles
@@ -17,7 +16,7 @@ from codemods.shapes.context import (
     require,
     truth,
 )
-from codemods.shapes.dimensions import Dim, DimensionHandle, integer, size
+from codemods.shapes.dimensions import Dim, DimensionHandle, atom_size, integer
 from codemods.shapes.dtypes import INEXACT, DType
 from codemods.shapes.handles import Rank, ShapeHandle
 from codemods.shapes.terms import Term, term
@@ -131,28 +130,34 @@ def _probe(function: ShapeFunction, attrs: Hashable, *ranks: int) -> int:
 @lru_cache(maxsize=16384)
 def _try_ranks(function: ShapeFunction, attrs: Hashable, ranks: tuple[int, ...]) -> int | Exception:
     with InferenceContext().active():
-        shapes = [
-            handles.make_shape(size("probe", i, j) for j in range(rank)) for i, rank in enumerate(ranks)
-        ]
+        shapes = map(_probed_shape, range(len(ranks)), ranks)
         try:
             return len(handles.dims_of(function(*shapes, *_thawed(attrs))))
         except (ShapeError, Undetermined) as error:
             return error.with_traceback(None)
 
 
+@cache
+def _probed_shape(place: int, rank: int) -> ShapeHandle:
+    return handles.make_shape(_probed_size(place, axis) for axis in range(rank))
+
+
+_probed_size = cache(partial(atom_size, "probe"))
+
+
 def view(result: Tensor, of: Tensor) -> Tensor:
     """The result, sharing the memory of another tensor."""
-    return replace(result, storage=of.storage)
+    return result.held_in(of.storage, result.assumed)
 
 
 def copy(x: Tensor) -> Tensor:
     """The same values in memory of their own."""
-    return replace(x, storage=new_memory())
+    return x.held_in(new_memory(), x.assumed)
 
 
 def plain(x: Tensor) -> Tensor:
     """The tensor, now certain to be a plain one: no subclass and no look-alike."""
-    return replace(x, assumed=False)
+    return x.held_in(x.storage, assumed=False)
 
 
 def canonical_axis(x: Tensor, axis: Dim, extra: int = 0) -> Dim:

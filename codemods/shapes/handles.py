@@ -100,22 +100,26 @@ def dims_differ(first: ShapeHandle, second: ShapeHandle) -> bool:
 
 
 def with_rank(shape: ShapeHandle, *ranks: int) -> ShapeHandle:
-    narrow(shape._rank, ranks, f"shape {show(shape)} must have rank {' or '.join(map(str, ranks))}")
+    if isinstance(shape._rank, Choice) or shape._rank not in ranks:
+        narrow(shape._rank, ranks, f"shape {show(shape)} must have rank {' or '.join(map(str, ranks))}")
     return shape
 
 
 def with_rank_at_least(shape: ShapeHandle, rank: int) -> ShapeHandle:
-    require(derive(operator.ge, shape._rank, rank), f"shape {show(shape)} must have rank {rank} or more")
+    if (holds := derive(operator.ge, shape._rank, rank)) is not True:
+        require(holds, f"shape {show(shape)} must have rank {rank} or more")
     return shape
 
 
 def with_rank_at_most(shape: ShapeHandle, rank: int) -> ShapeHandle:
-    require(derive(operator.le, shape._rank, rank), f"shape {show(shape)} must have rank {rank} or less")
+    if (holds := derive(operator.le, shape._rank, rank)) is not True:
+        require(holds, f"shape {show(shape)} must have rank {rank} or less")
     return shape
 
 
 def with_same_rank(first: ShapeHandle, second: ShapeHandle) -> None:
-    unify(first._rank, second._rank, f"shapes {show(first)} and {show(second)} must have one rank")
+    if first._rank is not second._rank:
+        unify(first._rank, second._rank, f"shapes {show(first)} and {show(second)} must have one rank")
 
 
 def doubt_rank(subject: Term, shape: ShapeHandle) -> None:

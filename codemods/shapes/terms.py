@@ -25,13 +25,14 @@ _serials = count()
 _by_serial = attrgetter("serial")
 # A `WeakValueDictionary` would take a tenth of the verifier's time.
 _interned: dict[tuple[str, tuple[Hashable, ...]], ref[Term]] = {}
+_forget = _interned.pop
 
 
 def term(op: str, *args: Hashable) -> Term:
     key = op, args
     if (known := _interned.get(key)) is None or (found := known()) is None:
         found = Term(op, args)
-        _interned[key] = ref(found, partial(_interned.pop, key))
+        _interned[key] = ref(found, partial(_forget, key))
     return found
 
 

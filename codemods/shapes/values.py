@@ -46,6 +46,11 @@ class Tensor:
     def dims(self) -> Dims:
         return handles.dims_of(self.shape)
 
+    def held_in(self, storage: Term | None, assumed: bool) -> "Tensor":
+        """A copy. Most calls make one, and `dataclasses.replace` takes ten times as long."""
+        node = self.term, self.shape, self.declared_dtype, self.op, self.inputs, self.attrs, self.value
+        return Tensor(*node, storage, assumed, self.epoch, self.line)
+
     def made_by(self, op: str) -> bool:
         """Whether a simplification may look through this op: its inputs cannot have been written to since."""
         return self.op == op and self.epoch is current().epoch

@@ -2,15 +2,18 @@
 
 import ast
 import sys
-from collections.abc import Iterator
-from itertools import accumulate
+from collections.abc import Collection, Container, Iterator
+from itertools import accumulate, compress
+from typing import TypeVar
+
+Node = TypeVar("Node", bound=ast.AST)
 
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
-_COMPOUND = frozenset(
-    kind
+_BLOCKS_OF = {
+    kind: blocks
     for kind in (*ast.stmt.__subclasses__(), ast.Module, ast.ExceptHandler, ast.match_case)
-    if set(vars(kind)["_fields"]) & set(_BLOCKS)
-)
+    if (blocks := [field for field in _BLOCKS if field in vars(kind)["_fields"]])
+}
 
 
 def dotted(node: ast.AST) -> list[str] | None:
@@ -22,16 +25,20 @@ def dotted(node: ast.AST) -> list[str] | None:
     return [node.id, *reversed(parts)] if isinstance(node, ast.Name) else None
 
 
-def statements(node: ast.AST) -> Iterator[ast.AST]:
+def statements(node: ast.AST) -> list[ast.AST]:
     """Every statement and clause under `node`, in no set order. Far cheaper than `ast.walk`."""
-    stack = [node]
-    while stack:
-        node = stack.pop()
-        for field in _BLOCKS:
-            for child in getattr(node, field, ()):
-                yield child
-                if type(child) in _COMPOUND:
-                    stack.append(child)
+    found: list[ast.AST] = []
+    holders = [node]
+    for holder in holders:
+        for field in _BLOCKS_OF.get(type(holder), ()):
+            found += (block := getattr(holder, field))
+            holders += of_kinds(block, _BLOCKS_OF)
+    return found
+
+
+def of_kinds(nodes: Collection[Node], kinds: Container[type]) -> Iterator[Node]:
+    """The nodes whose exact type is among the kinds. It filters without running any Python code."""
+    return compress(nodes, map(kinds.__contains__, map(type, nodes)))
 
 
 def first_line(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> int:
@@ -100,6 +107,7 @@ def is_standard(name: str) -> bool:
 
 def call_shape(call: ast.Call) -> tuple[int, tuple[str, ...], bool]:
     """How many positional arguments and which keywords a call surely has, and whether it may have more."""
-    positional = len(call.args) - list(map(type, call.args)).count(ast.Starred)
-    keywords = tuple([keyword.arg for keyword in call.keywords if keyword.arg])
-    return positional, keywords, positional + len(keywords) < len(call.args) + len(call.keywords)
+    args, named = call.args, call.keywords
+    positional = len(args) - list(map(type, args)).count(ast.Starred)
+    keywords = tuple([keyword.arg for keyword in named if keyword.arg]) if named else ()
+    return positional, keywords, positional < len(args) or len(keywords) < len(named)

@@ -20,6 +20,7 @@ from codemods.syntax.nodes import (
     imported_name,
     is_from_source,
     joined,
+    of_kinds,
     source_module,
     statements,
 )
@@ -99,12 +100,17 @@ class Scopes:
         self.stars: list[str] = []
         self.strings: list[ast.Constant] = []  # In the scopes that have been read.
         self.parents: dict[ast.AST, ast.AST] = {}
+        self._statements = statements(tree)
         self._provides = provides
         self._origin = origin
         self._homes: dict[ast.AST, Scope] = {}
         self._opened: dict[ast.AST, Scope] = {tree: self.module}
         self._meanings: dict[tuple[Scope, str], str | None] = {}
         self._read(self.module)
+
+    def statements_of(self, *kinds: type[Any]) -> Iterator[Any]:
+        """The module's statements of these kinds, at any depth and in no set order."""
+        return of_kinds(self._statements, set(kinds))
 
     def bindings(self, name: ast.Name) -> Sequence[Binding]:
         """Every binding of the variable. Empty for a builtin or unknown name."""
@@ -215,17 +221,16 @@ class Scopes:
         for scope in self._opened.values():
             scope.names.clear()
             scope.loads.clear()
-            scope.node = self.tree
+            scope.node, scope.parent = self.tree, None
         vars(self).clear()
 
     @cached_property
     def _writers(self) -> dict[str, list[ast.AST]]:
         """The `global` and `nonlocal` statements whose scopes must be read before a name is looked up."""
         writers: dict[str, list[ast.AST]] = {}
-        for node in statements(self.tree):
-            if type(node) is ast.Global or type(node) is ast.Nonlocal:
-                for name in node.names:
-                    writers.setdefault(name, []).append(node)
+        for node in self.statements_of(ast.Global, ast.Nonlocal):
+            for name in node.names:
+                writers.setdefault(name, []).append(node)
         return writers
 
     def _owner(self, name: str, scope: Scope) -> Scope:

@@ -7,7 +7,9 @@ shared by all sites of that form; then a proof from the facts around the site.
 import ast
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from inspect import Parameter, signature
+from operator import attrgetter
 from typing import NamedTuple
 
 from codemods.libraries.arguments import PRESUMED
@@ -34,6 +36,7 @@ _STEPS = 2_000
 _MOST_VISITS = 24
 _ROUNDS = 30
 _STEPS_A_SEARCH = 8_000
+_PASSED = attrgetter("arg", "value")
 _ONE_OBJECT = Judgement(Verdict.EQUIVALENT, "both names are one op")
 
 
@@ -258,19 +261,27 @@ def _ways_to_call(parameters: list[Parameter]) -> Iterator[tuple[tuple[str, ...]
 
 
 def _is_move(versions: Versions, old: ast.expr, new: ast.expr) -> bool:
-    match old, new:
-        case ast.Name(before), ast.Name(after):
-            return versions.is_move(before, after)
-        case ast.Attribute(), ast.Attribute() if old.attr == new.attr and isinstance(old.value, ast.Name):
-            return "." in old.value.id and _is_move(versions, old.value, new.value)
-        case ast.Call(ast.Name(before)), ast.Call(ast.Name(after)) if versions.is_move(before, after):
-            assert isinstance(old, ast.Call) and isinstance(new, ast.Call)
-            passed = [(call.args, [(k.arg, k.value) for k in call.keywords]) for call in (old, new)]
-            count, names, is_spread = call_shape(new)
-            is_refused = not is_spread and refuses(versions.new, after, count, names)
-            is_refused = is_refused or versions.shifts(before, after, count)
-            return passed[0] == passed[1] and not is_refused and not versions.may_refuse_iterators(new.args)
-    return False
+    if type(old) is ast.Call and type(new) is ast.Call:
+        return (
+            type(old.func) is ast.Name
+            and type(new.func) is ast.Name
+            and _is_moved_call(versions, old.func.id, new.func.id, *call_shape(new))
+            and old.args == new.args
+            and list(map(_PASSED, old.keywords)) == list(map(_PASSED, new.keywords))
+            and not versions.may_refuse_iterators(new.args)
+        )
+    if type(old) is ast.Attribute and type(new) is ast.Attribute and type(old.value) is ast.Name:
+        return old.attr == new.attr and "." in old.value.id and _is_move(versions, old.value, new.value)
+    return type(old) is ast.Name and type(new) is ast.Name and versions.is_move(old.id, new.id)
+
+
+@lru_cache(maxsize=4096)
+def _is_moved_call(
+    versions: Versions, old: str, new: str, count: int, keywords: tuple[str, ...], is_spread: bool
+) -> bool:
+    if not versions.is_move(old, new) or versions.shifts(old, new, count):
+        return False
+    return is_spread or not refuses(versions.new, new, count, keywords)
 
 
 def _absent(versions: Versions, new: ast.expr) -> Judgement | None:

@@ -24,24 +24,30 @@ class Trial:
 
 
 def trial_of(scopes: Scopes, versions: Versions, site: ast.AST, old: ast.expr, new: ast.expr) -> Trial:
-    inside = set(ast.walk(site)) - {site, getattr(site, "func", None)}
-    operands: dict[ast.expr, None] = {}
-    numbers: dict[Hashable, int] = {}
+    forms = _Forms(scopes, versions, set(ast.walk(site)) - {site, getattr(site, "func", None)})
+    form = forms.of(old), forms.of(new)
+    return Trial(site, old, new, list(forms.operands), form)
 
-    def form(node: object) -> Hashable:
+
+class _Forms:
+    """Expressions with a number in place of each operand, which is one of the nodes `inside`."""
+
+    def __init__(self, scopes: Scopes, versions: Versions, inside: set[ast.AST]) -> None:
+        self.operands: dict[ast.expr, None] = {}
+        self._scopes, self._versions, self._inside = scopes, versions, inside
+        self._numbers: dict[Hashable, int] = {}
+
+    def of(self, node: object) -> Hashable:
         if isinstance(node, list):
-            return tuple(map(form, node))
+            return tuple(map(self.of, node))
         if not isinstance(node, ast.AST):
             return repr(node)
-        if node in inside and isinstance(node, ast.expr) and not _is_display(node):
-            if name := scopes.qualified(node):
+        if node in self._inside and isinstance(node, ast.expr) and not _is_display(node):
+            if name := self._scopes.qualified(node):
                 return name
-            operands[node] = None
-            return numbers.setdefault(_variable(node), len(numbers)), _sort(versions, node)
-        return type(node), *(form(value) for _, value in ast.iter_fields(node))
-
-    shape = (form(old), form(new))
-    return Trial(site, old, new, list(operands), shape)
+            self.operands[node] = None
+            return self._numbers.setdefault(_variable(node), len(self._numbers)), _sort(self._versions, node)
+        return type(node), *[self.of(getattr(node, field, None)) for field in node._fields]
 
 
 def _is_display(node: ast.expr) -> bool:

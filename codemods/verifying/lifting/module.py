@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
 
-from codemods.syntax import nodes
 from codemods.syntax.scopes import Scopes
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
@@ -42,26 +41,26 @@ class Module:
         self._methods = cache(_methods)
 
     @cached_property
-    def _statements(self) -> list[ast.AST]:
-        return list(nodes.statements(self.tree))
-
-    @cached_property
     def shared_names(self) -> frozenset[str]:
         """Variables that some function declares `global` or `nonlocal`: any call may change them."""
-        declarations = (node for node in self._statements if isinstance(node, ast.Global | ast.Nonlocal))
+        declarations = self.scopes.statements_of(ast.Global, ast.Nonlocal)
         return frozenset(name for node in declarations for name in node.names)
 
     @cached_property
     def attribute_stores(self) -> Counter[str]:
         """How often each attribute name is assigned or defined as a method."""
         count: Counter[str] = Counter()
-        for node in self._statements:
-            if isinstance(node, ast.ClassDef):
-                count.update(child.name for child in node.body if isinstance(child, FunctionNode))
-            targets = getattr(node, "targets", None) or filter(None, [getattr(node, "target", None)])
-            for part in (part for target in targets for part in ast.walk(target)):
-                if isinstance(part, ast.Attribute) and not isinstance(part.ctx, ast.Load):
-                    count[part.attr] += 1
+        find = self.scopes.statements_of
+        for node in find(ast.ClassDef):
+            count.update(child.name for child in node.body if isinstance(child, FunctionNode))
+        targets = [each for node in find(ast.Assign, ast.Delete) for each in node.targets]
+        targets += (node.target for node in find(ast.AnnAssign, ast.AugAssign, ast.For, ast.AsyncFor))
+        targets += (item.optional_vars for node in find(ast.With, ast.AsyncWith) for item in node.items)
+        for target in targets:
+            if type(target) is ast.Attribute:
+                count[target.attr] += 1
+            elif type(target) is not ast.Name:
+                targets += [target.value] if type(target) is ast.Starred else getattr(target, "elts", ())
         return count
 
     @cached_property

@@ -103,7 +103,7 @@ def _former(
                 raise
             # The versions agree on these arguments, so the call stands for the same thing in both.
             caller = Caller(load_api("torch", NEW))
-            unknown = caller.stand_in(function, list(bound.arguments.values()), open_point)
+            unknown = caller.stand_in(function, list(bound.arguments.values()), open_point.question)
             return unknown_tensor(unknown.term, assumed=True)
         return finish(bound.arguments, result)
 
