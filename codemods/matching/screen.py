@@ -15,6 +15,7 @@ from codemods.matching.screen_index import INERT, Index, Profile
 from codemods.matching.screen_lexing import (
     GAP,
     IMPORTED,
+    VARIABLE,
     WORD,
     Iterators,
     Prose,
@@ -24,6 +25,7 @@ from codemods.matching.screen_lexing import (
     dotted,
     imported_names,
     last_name,
+    occurrences,
     variable_offsets,
     with_lf,
 )
@@ -31,13 +33,15 @@ from codemods.matching.screen_lexing import (
 # Arguments up to the next keyword, as long as they are simple. A colon may end a lambda's defaults.
 _RUN = rb"""(?>(?:[^,()=#:'"]++|,\s*+(?!\w++\s*+=)|\([^()#'"]*+\)|'(?!'')[^'\\\n]*+'|"(?!"")[^"\\\n]*+")*)"""
 _KEYWORD = rb"(?:,?\s*+(\w++)\s*+=(?!=)%s)?" % _RUN
+# In the next two, the first choice is only a quick way through the commonest case.
+_ATTRIBUTES = rb"\.[\w.]++(?=[(,)])|(?>(?:%s\.%s%s)*)" % (GAP, GAP, WORD)
+_ARGUMENTS = rb"""[^()=#:'"]*+(?=\))|\s*+(?:(?!\w++\s*+=)%s)?%s""" % (_RUN, _KEYWORD * 2)
 # One use of an alias. Its groups are its shape, and the few shapes of a whole run are each judged once.
 _USE = re.compile(
-    rb"%s((?>(?:\.%s|%s\.%s%s)*))" % (WORD, WORD, GAP, GAP, WORD)
-    + rb"(?:(%s\()\s*+(?:(?!\w++\s*+=)%s)?%s(\))?|(\s*+[,)])|([ \t]*+(?:[\n;#]|\Z))|)"
-    % (GAP, _RUN, _KEYWORD * 2)
+    rb"((?<==)|(?<=, ))?%s(%s)" % (VARIABLE, _ATTRIBUTES)
+    + rb"(?:(\(|%s\()(?:%s)(\))?|(\s*+[,)])|([ \t]*+(?:[\n;#]|\Z))|)" % (GAP, _ARGUMENTS)
 )
-_CHAIN, _OPENING, _CLOSING, _ARGUMENT, _STATEMENT = 1, 2, 5, 6, 7
+_LATER, _WORD, _CHAIN, _OPENING, _ARGUMENT, _STATEMENT = 1, 2, 3, 4, 8, 9
 _SPACE = rb"(?:[ \t\f]|\\\n)"
 _IMPORT_TAIL = re.compile(
     rb"((?:%s*\.%s*%s)*)(?:%s+as%s+(%s)|%s+import\b%s)?"
@@ -76,7 +80,7 @@ class Screening:
         self._iterators = Iterators(self.data)
         self._bound: set[tuple[bytes, str]] = set()
         self._aliases: list[tuple[bytes, str]] = []
-        self._uses: list[tuple[str, list[re.Match[bytes]]]] = []
+        self._uses: list[tuple[bytes, str, list[re.Match[bytes]]]] = []
         hits = [offset for root in index.outline.roots for offset in self._imports(root)]
         self._imported_aliases = len(self._aliases)
         for alias, name in self._aliases:  # Assignments lengthen the list meanwhile.
@@ -144,10 +148,10 @@ class Screening:
         return function.endswith(_PATCHERS) and self._is_suspect_name(name)
 
     def _suspect_uses(self, alias: bytes, name: str) -> Iterator[int]:
-        data, known = self.data, _shapes_of(self.index.profile, name)
+        data, known = self.data, _shapes_of(self.index.profile, alias, name)
         # Nearly all of a run's uses pass through this line, so they stay out of the interpreter's loop.
-        uses = list(filter(None, map(_USE.match, repeat(data), variable_offsets(data, alias))))
-        self._uses.append((name, uses))
+        uses = list(filter(None, map(_USE.match, repeat(data), occurrences(data, alias))))
+        self._uses.append((alias, name, uses))
         profiles = list(map(known.__getitem__, map(re.Match.groups, uses)))
         for use, profile in zip(compress(uses, profiles), filter(None, profiles), strict=True):
             self.is_unplaced |= profile is _AMBIGUOUS
@@ -161,8 +165,8 @@ class Screening:
     def _is_passed_on(self, use: re.Match[bytes], name: str, profile: Profile) -> bool:
         """Follow a reference that is assigned, and say whether one that is an argument may be a site."""
         data, start, is_argument = self.data, use.start(), use[_ARGUMENT] is not None
-        if is_argument and (data[start - 1] == ord("=") or data[start - 2 : start] == b", "):
-            return False  # By far the commonest: `dtype=np.float32)`.
+        if is_argument and use[_LATER] is not None:
+            return False
         before = self._before(start)
         if not before.rstrip().endswith((b"=", b"(", b"\\")) and b"#" not in before:
             return False
@@ -190,7 +194,8 @@ class Screening:
     @cached_property
     def _chains_by_end(self) -> dict[int, tuple[str, bytes]]:
         imported = self._uses[: self._imported_aliases]
-        return {use.end(_CHAIN): (name, use[_CHAIN]) for name, uses in imported for use in uses}
+        own = ((name, use) for alias, name, uses in imported for use in uses if use[_WORD] == alias)
+        return {use.end(_CHAIN): (name, use[_CHAIN]) for name, use in own}
 
     def _is_in_a_module(self, end: int) -> bool:
         """`np.ptp` is a function and no method, but `array.ptp` may be one even if `array` is imported."""
@@ -224,22 +229,26 @@ def _member_finder(words: tuple[str, ...]) -> re.Pattern[bytes]:
 class _Shapes(dict[_Shape, Profile | None]):
     """The shapes of the uses of one name, each judged when it is first met."""
 
-    def __init__(self, profile: Callable[[str], Profile], name: str) -> None:
-        self._profile, self._name = profile, name
+    def __init__(self, profile: Callable[[str], Profile], alias: bytes, name: str) -> None:
+        self._profile, self._alias, self._name = profile, alias, name
 
     def __missing__(self, shape: _Shape) -> Profile | None:
         return self.setdefault(shape, self._judge(shape))
 
     def _judge(self, shape: _Shape) -> Profile | None:
         """None if no use of this shape is a site, and otherwise the profile for a closer look."""
-        chain, opening, *keywords, closing, argument, statement = shape
+        later, word, chain, opening, *keywords, closing, argument, statement = shape
+        if word != self._alias:
+            return None
         profile = self._profile(self._name + dotted(chain or b""))
         if opening and b"\n" in opening and profile != INERT:
             return _AMBIGUOUS
         if profile.always or profile.bare:
             return profile
         if not opening:
-            return profile if (argument or statement) and profile != INERT else None
+            # By far the commonest is `dtype=np.float32)`, which passes nothing on to a name.
+            is_passed_on = statement or (argument and later is None)
+            return profile if is_passed_on and profile != INERT else None
         if not closing:
             return profile if profile.triggers else None
         # The shape has every keyword of the call, but not the number of its other arguments.

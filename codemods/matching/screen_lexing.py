@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from itertools import accumulate, repeat
 
-from stringzilla import find
+from stringzilla import Str, find
 
 # Groups are repeated as `(?>(?:x)*)`, since `(?:x)*+` misbehaves before Python 3.11.5.
 WORD = rb"[\w\x80-\xff]++"
+VARIABLE = rb"(?<![\w.])(%s)" % WORD  # Only ASCII joins a word to what precedes; a byte order mark does not.
 # What follows the word `import`.
 IMPORTED = rb"[ \t]*((?:\\\r?\n\s*)?\((?>(?:[^)#]|#.*)*)|(?>(?:\\\r?\n|[^\r\n;#])*))"
 GAP = rb"(?>(?:\s|\\\n|#[^\n]*\n)*)"
 _NAME_BYTES = bytes(byte for byte in range(256) if chr(byte).isalnum() or byte > 127) + b"_."
-_WORD_BYTES = frozenset(_NAME_BYTES) - {ord(".")}
-_JOINING_BYTES = frozenset(byte for byte in _NAME_BYTES if byte < 128)  # A byte order mark joins nothing.
 # A word this long seldom occurs inside others, so a plain search beats compiling a pattern for it.
 _RARE_LENGTH = 4
 _ITERATORS = (b"enumerate", b"filter", b"iter", b"map", b"reversed", b"zip")
@@ -49,13 +49,14 @@ def variable_offsets(data: bytes, word: bytes) -> Iterable[int]:
         # The test of what precedes comes last, so that the search is for a literal.
         finder = _pattern(rb"%s(?<![\w.]%s)(?![\w\x80-\xff])" % (re.escape(word), re.escape(word)))
         return map(re.Match.start, finder.finditer(data))
-    offsets, end = [], 0
-    while (start := find(data, word, end)) >= 0:
-        end = start + len(word)
-        is_whole = end == len(data) or data[end] not in _WORD_BYTES
-        if is_whole and (not start or data[start - 1] not in _JOINING_BYTES):
-            offsets.append(start)
-    return offsets
+    found = filter(None, map(_pattern(VARIABLE).match, repeat(data), occurrences(data, word)))
+    return [each.start() for each in found if each[0] == word]
+
+
+def occurrences(data: bytes, word: bytes) -> Iterator[int]:
+    """Where a word stands, whole or not. No Python code runs for any one of them."""
+    *ends, _ = accumulate(map(len, Str(data).split(word, keepseparator=True)))
+    return map(len(word).__rsub__, ends)
 
 
 def call_shape(data: bytes, start: int) -> tuple[int, list[str], bool] | None:

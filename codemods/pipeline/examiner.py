@@ -16,13 +16,13 @@ from codemods.sources.documents import decode_document
 
 
 class Examiner:
-    def __init__(self, plan: Plan, memberless: Sequence[str]) -> None:
-        """`memberless` are files that spell none of the plan's `members`."""
+    def __init__(self, plan: Plan, found: Sequence[str] | None, memberless: Sequence[str]) -> None:
+        """`found` is as for `ProjectTree`. `memberless` are files that spell none of the plan's `members`."""
         self.plan = plan
         outlines = [rules.index.outline for rules in plan.rules]
         own_roots = {root for outline in outlines if outline.words for root in outline.roots}
         self.tree = ProjectTree(
-            plan.request.paths, plan.roots, own_roots, dict.fromkeys(plan.members, memberless)
+            plan.request.paths, plan.roots, own_roots, found, dict.fromkeys(plan.members, memberless)
         )
 
     def examine(self, path: str, triage: Triage) -> Outcome:

@@ -15,7 +15,7 @@ from codemods.errors import SourceError
 from codemods.matching.options import Project
 from codemods.matching.origins import chosen_library
 from codemods.matching.screen_lexing import IMPORTED, imported_names
-from codemods.sources.discovery import PYTHON_SUFFIXES, ancestors, discover, is_project_root
+from codemods.sources.discovery import DOC_SUFFIXES, PYTHON_SUFFIXES, ancestors, discover, is_project_root
 from codemods.sources.documents import read_document
 from codemods.sources.programs import python_program
 from codemods.sources.reading import read_bytes
@@ -46,7 +46,8 @@ class ProjectTree:
     """The Python files around a run's own. `roots` are the packages that the rules are about.
 
     `own_roots` are those of them that may be the project itself, so that a relative import can reach them.
-    `lacking` gives files that are known not to spell a word.
+    `found` are all the files under `paths`, if the run has listed them. `lacking` gives files that are known
+    not to spell a word.
     """
 
     def __init__(
@@ -54,11 +55,13 @@ class ProjectTree:
         paths: Sequence[str],
         roots: Collection[str],
         own_roots: Collection[str],
+        found: Sequence[str] | None,
         lacking: Mapping[str, Sequence[str]],
     ) -> None:
         self.paths = paths
         self.roots = roots
         self.own_roots = own_roots
+        self._found = found
         self._lacking = lacking
         self._stars_entered: set[tuple[str, str]] = set()
         self._defined: dict[str, bool] = {}
@@ -115,7 +118,7 @@ class ProjectTree:
         if name not in self._defined:
             word = re.escape(name.encode())
             pattern = re.compile(rb"%s(?:(?<=[ \t]def %s)\b|(?<=self\.%s) *=(?!=))" % (word, word, word))
-            known = set(map(os.path.join(os.getcwd(), "").__add__, self._lacking.get(name, ())))
+            known = set(self._lacking.get(name, ()))
             texts = (_read(path) for path in self._files if path not in known)
             self._defined[name] = any(contains(data, name) and pattern.search(data) for data in texts)
         return self._defined[name]
@@ -127,7 +130,7 @@ class ProjectTree:
 
     def _names_in(self, library: str) -> dict[str, str]:
         names: dict[str, str] = {}
-        for path in sorted(self._files):
+        for path in sorted(map(os.path.abspath, self._files)):
             for name, variable in _imports(data) if contains(data := _read(path), library) else ():
                 if name.partition(".")[0] == library:
                     names |= dict.fromkeys(_spelled(name, variable, data), os.path.relpath(path))
@@ -218,6 +221,8 @@ class ProjectTree:
                 trees.add(top)
             else:
                 beside.add(folder)
+        if self._found is not None and trees == set(map(os.path.abspath, self.paths)) and not beside:
+            return [path for path in self._found if not path.lower().endswith(DOC_SUFFIXES)]
         files = discover(sorted(trees))[0]
         for folder in beside:
             with suppress(OSError):
@@ -242,7 +247,7 @@ class ProjectTree:
         """The names that other modules may take from this one."""
         module = os.path.splitext(path)[0]
         stem, taken = os.path.basename(module), set[bytes]()
-        for importer in self._importers.get(stem, ()):
+        for importer in map(os.path.abspath, self._importers.get(stem, ())):
             data = _read(importer)
             for name, variable in (each for each in _imports(data) if stem in each.name):
                 owner, _, last = name.rpartition(".")

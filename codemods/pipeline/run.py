@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from codemods.findings import FileError, Report
@@ -14,7 +15,7 @@ from codemods.pipeline.triage import Need, Triage, folder_of, triage
 from codemods.pipeline.workers import available_cores, few_collections, map_items
 from codemods.reporting.progress import progress
 from codemods.rulebook.settings import Settings, SettingsFinder
-from codemods.rulebook.targets import Declarations, pins_to_raise, release_of
+from codemods.rulebook.targets import Declarations, is_bare, pins_to_raise, release_of
 from codemods.sources.discovery import CODE_SUFFIXES, DOC_SUFFIXES, common_folder, discover, without
 
 if TYPE_CHECKING:
@@ -31,12 +32,18 @@ def run(request: Request) -> Report:
     return _Run(request._replace(paths=request.paths or ["."])).run()
 
 
+def _start_of(path: str) -> str:
+    """A path up to its file's name. `dirname` takes five times as long."""
+    return path.replace(os.sep, "/").rpartition("/")[0]
+
+
 class _Run:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.report = Report(request.command)
-        self.declarations = Declarations()
-        self.finder = SettingsFinder()
+        self.bare: set[str] = set()  # Folders whose settings and pins are those of their parents.
+        self.declarations = Declarations(self.bare)
+        self.finder = SettingsFinder(self.bare)
         self.plans: dict[Settings, Plan] = {}
         self.top = self._plan(common_folder(request.paths))
         self.jobs = self.top.settings.jobs
@@ -45,6 +52,7 @@ class _Run:
         self.held_back: list[Outcome] = []  # With renames, nothing is written until all can be.
         self.notes: set[str] = set()
         self.unparsed = 0
+        self.found: list[str] | None = None  # Every file under the paths, where none was left out.
         self.memberless: dict[Plan, list[str]] = defaultdict(list)
 
     def run(self) -> Report:
@@ -87,15 +95,15 @@ class _Run:
             lambda name: name.lower().endswith(suffixes),
             exclude=settings.exclude,
             root=settings.root,
+            visit=self._note_folder,
         )
-        found += without(
-            [path for path in request.contents if path in request.paths], settings.exclude, settings.root
-        )
-        by_folder: dict[str, list[str]] = {}
-        for path in without(found, request.options.exclude, self.top.options_root):
-            by_folder.setdefault(os.path.dirname(path), []).append(path)
+        self.found = None if settings.exclude or request.contents else found
+        named = [path for path in request.contents if path in request.paths]
+        found = [*found, *without(named, settings.exclude, settings.root)]
         by_plan: dict[Plan, list[str]] = {}
-        for paths in by_folder.values():
+        # The files of a folder come together.
+        for _, group in groupby(without(found, request.options.exclude, self.top.options_root), _start_of):
+            paths = list(group)
             by_plan.setdefault(self._plan(folder_of(paths[0])), []).extend(paths)
         return {
             path: plan
@@ -104,6 +112,10 @@ class _Run:
                 paths if plan is self.top else without(paths, plan.settings.exclude, plan.settings.root)
             )
         }
+
+    def _note_folder(self, folder: str, names: Collection[str]) -> None:
+        if is_bare(names) and os.path.dirname(folder) != folder:
+            self.bare.add(folder)
 
     def _workers(self, worthwhile: int) -> int:
         return self.jobs or min(available_cores(), worthwhile)
@@ -146,7 +158,7 @@ class _Run:
                 errors=[FileError(path, f"the worker process died ({cause}); the file is left as it was")]
             )
 
-        examiners = {plan: Examiner(plan, self.memberless[plan]) for plan in self.plans.values()}
+        examiners = {plan: Examiner(plan, self.found, self.memberless[plan]) for plan in self.plans.values()}
         workers = self._workers(sum(each.size for each in suspects.values()) // _BYTES_PER_EXAMINER)
         if workers > 1:
             for plan, roots in {(files[path], each.imported) for path, each in suspects.items()}:

@@ -1,7 +1,7 @@
 """`[tool.codemods]` in pyproject.toml, and the command-line options that override it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 from codemods.errors import UsageError
@@ -39,12 +39,16 @@ class Settings(NamedTuple):
 class SettingsFinder:
     """Gives each folder the settings of the nearest pyproject.toml that has any, within its repository."""
 
-    def __init__(self) -> None:
+    def __init__(self, bare: Container[str] = ()) -> None:
+        """`bare` are folders that are known to have neither that file nor a repository."""
+        self._bare = bare
         self._found: dict[str, Settings] = {}
 
     def for_folder(self, folder: str) -> Settings:
         """`folder` is absolute."""
-        if folder not in self._found:
+        if folder not in self._found and folder in self._bare:
+            self._found[folder] = self.for_folder(os.path.dirname(folder))
+        elif folder not in self._found:
             inside, above = os.path.join(folder, ""), os.path.dirname(folder)
             settings = (
                 read_settings(inside + "pyproject.toml") if _exists(inside + "pyproject.toml") else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -65,14 +65,18 @@ def parse_targets(texts: Iterable[str], source: str) -> dict[str, Target]:
 class Declarations:
     """The pins that apply to each folder: those in it and above it, as far as the project's root."""
 
-    def __init__(self) -> None:
+    def __init__(self, bare: Container[str] = ()) -> None:
+        """`bare` are folders for whose names `is_bare` holds."""
         self.notes: list[str] = []
+        self._bare = bare
         self._applying: dict[tuple[str, str, bool], list[Pin]] = {}
 
     def pins(self, folder: str, library: str, is_declared_below: bool = False) -> list[Pin]:
         """A package of a monorepo that does not name the library takes the pins of the repository."""
         key = (folder, library, is_declared_below)
-        if key not in self._applying:
+        if key not in self._applying and folder in self._bare:
+            self._applying[key] = self.pins(os.path.dirname(folder), library, is_declared_below)
+        elif key not in self._applying:
             own = list(self._declared_in(folder, library))
             is_declared = is_declared_below or bool(own)
             is_last = is_project_root(folder) if is_declared else os.path.exists(os.path.join(folder, ".git"))
@@ -93,6 +97,11 @@ class Declarations:
                 self.notes.append(
                     f"The versions declared in {os.path.relpath(path)} could not be read: {error}"
                 )
+
+
+def is_bare(names: Collection[str]) -> bool:
+    """Whether a folder with these names has no settings, declares no versions and is no project's root."""
+    return not (".git" in names or "requirements" in names or any(map(_PACKAGING_FILE.fullmatch, names)))
 
 
 def _packaging_files(folder: str) -> list[str]:

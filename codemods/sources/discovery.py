@@ -1,7 +1,7 @@
 """Which files a run looks at."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from codemods.errors import UsageError
 from codemods.findings import FileError
@@ -57,13 +57,15 @@ def discover(
     *,
     exclude: Sequence[str] = (),
     root: str = ".",
+    visit: Callable[[str, Collection[str]], None] = lambda folder, names: None,
 ) -> tuple[list[str], list[FileError]]:
     """Return the files under `paths`, each once and in a stable order, and the paths that cannot be read.
 
     In a folder, `wanted` chooses by file name. A named file is taken whatever its name, even if Git
     ignores it, unless it matches `exclude`: patterns in the syntax of .gitignore, relative to `root`.
+    `visit` is shown the absolute path of each folder, and the names in it.
     """
-    walk = _Walk(wanted, _Patterns(os.path.abspath(root), exclude, strict=True) if exclude else None)
+    walk = _Walk(wanted, visit, _Patterns(os.path.abspath(root), exclude, strict=True) if exclude else None)
     for path in paths:
         walk.add(path)
     return list(walk.files.values()), walk.errors
@@ -97,8 +99,14 @@ def common_folder(paths: Sequence[str]) -> str:
 
 
 class _Walk:
-    def __init__(self, wanted: Callable[[str], bool], excluded: _Patterns | None) -> None:
+    def __init__(
+        self,
+        wanted: Callable[[str], bool],
+        visit: Callable[[str, Collection[str]], None],
+        excluded: _Patterns | None,
+    ) -> None:
         self.wanted = wanted
+        self.visit = visit
         self.excluded = excluded
         self.files: dict[str, str] = {}  # By real path: a file with two names must be rewritten once.
         self.errors: list[FileError] = []
@@ -134,6 +142,7 @@ class _Walk:
                 continue
             if folder and not ENVIRONMENT_MARKS.isdisjoint(entries):
                 continue
+            self.visit((absolute_top + folder)[:-1], entries)
             if ".gitignore" in entries:
                 ignores = _read_ignores(absolute_top + folder, ".gitignore") + ignores
             filtered = bool(ignores or self.excluded)
@@ -142,7 +151,9 @@ class _Walk:
                 entry, path = entries[name], folder + name
                 if entry.is_dir(follow_symlinks=False):
                     path += os.sep
-                    if name not in TOOL_FOLDERS and not self._is_hidden(absolute_top + path, ignores):
+                    if name not in TOOL_FOLDERS and not (
+                        filtered and self._is_hidden(absolute_top + path, ignores)
+                    ):
                         below.append((path, ignores))
                 elif (
                     self.wanted(name)
