@@ -63,6 +63,7 @@ class Snapshot:
             for prefix in prefixes(name)[1:]
         )
 
+    @cache  # noqa: B019 (snapshots are few, and are kept for the whole run anyway)
     def module_to_import(self, name: str) -> str:
         """The module whose import makes the name reachable: the package, or a submodule it does not load."""
         needed = self.library
@@ -157,7 +158,7 @@ class Snapshot:
         is_near = parent == self.library or (module.count(".") == 2 and not self.importable(parent))
         return is_near and self.identity(module) != 0
 
-    @cache  # noqa: B019 (snapshots are few, and are kept for the whole run anyway)
+    @cache  # noqa: B019
     def attribute_names(self) -> frozenset[str]:
         """The last part of every name, methods included. This parses the whole snapshot."""
         records = (json.loads(line) for line in self._lines if b'"members"' in line)

@@ -135,7 +135,11 @@ def verify_trees(
     outcomes = {}
     with few_collections(), progress(len(places), "Verifying") as advance:
         for place, outcome in map_items(
-            compare, largest_first, workers, lambda at, cause: FileError(new.name(at), cause), max_batch=1
+            compare,
+            largest_first,
+            workers,
+            lambda at, cause: FileError(new.name(at), cause),
+            [1] * len(largest_first),
         ):
             outcomes[place] = outcome
             advance(1)

@@ -1,5 +1,6 @@
 """What the rest of a project says about one file: re-exports, method names, and who imports from it."""
 
+import ast
 import os
 import re
 from collections import defaultdict
@@ -7,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
+from itertools import repeat
 from typing import NamedTuple
 
 from stringzilla import contains
@@ -14,7 +16,8 @@ from stringzilla import contains
 from codemods.errors import SourceError
 from codemods.matching.options import Project
 from codemods.matching.origins import chosen_library
-from codemods.matching.screen_lexing import IMPORTED, imported_names
+from codemods.matching.screen_blocks import skeleton
+from codemods.matching.screen_lexing import IMPORTED, imported_names, occurrences
 from codemods.sources.discovery import DOC_SUFFIXES, PYTHON_SUFFIXES, ancestors, discover, is_project_root
 from codemods.sources.documents import read_document
 from codemods.sources.programs import python_program
@@ -25,6 +28,7 @@ from codemods.syntax.scopes import Scopes
 _IMPORT = re.compile(rb"import(?<![\w.]import)\b%s" % IMPORTED)
 _FROM = re.compile(rb"from[ \t]*([\w.\x80-\xff]+)[\s\\]*\Z")
 _ALIAS = re.compile(rb"\n[ \t]*+(\w++) *+= *+[A-Za-z_][\w.]*+(?:[ \t]*(?=[\r\n#])| if )")
+_CHAIN = re.compile(rb"(?:\.\w+)+")
 _MAX_HOPS = 20
 
 
@@ -69,6 +73,7 @@ class ProjectTree:
         self._hop = lru_cache(maxsize=None)(self._hop_from)
         self._module = lru_cache(maxsize=None)(self._find_module)
         self._search_path = lru_cache(maxsize=None)(self._find_search_path)
+        self._ancestors = lru_cache(maxsize=None)(lambda folder: tuple(ancestors(folder)))
         self._taken = lru_cache(maxsize=None)(self._taken_from)
         self._passed_on = lru_cache(maxsize=None)(_passed_on)
         self._meanings = lru_cache(maxsize=None)(partial(_meanings, roots))
@@ -94,7 +99,7 @@ class ProjectTree:
             current = self._absolute(folder, current)
             if current.partition(".")[0] in self.roots:
                 return _Meaning(current, is_sure)
-            if (hop := self._hop(folder, current)) is None:
+            if (hop := self._hop(self._starts(folder, current), current)) is None:
                 break
             folder, meaning = hop
             current, is_sure = meaning.name, is_sure and meaning.is_sure
@@ -145,19 +150,18 @@ class ProjectTree:
         is_ours = package[0] in self.own_roots and level <= len(package)
         return ".".join([*package[: len(package) - level + 1], name[level:]]).rstrip(".") if is_ours else name
 
-    def _starts(self, folder: str, name: str) -> tuple[Sequence[str], list[str]]:
-        """The folders in which Python would look for a name, and its parts."""
+    def _starts(self, folder: str, name: str) -> tuple[str, ...]:
+        """The folders in which Python would look for a name."""
         level = len(name) - len(name.lstrip("."))
-        starts = list(ancestors(folder))[level - 1 : level] if level else self._search_path(folder)
-        return starts, name[level:].split(".")
+        return self._ancestors(folder)[level - 1 : level] if level else self._search_path(folder)
 
     def _is_in_project(self, folder: str, name: str) -> bool:
-        starts, parts = self._starts(folder, name)
-        return name.startswith(".") or any(self._module(start, parts[0]) for start in starts)
+        first = name.partition(".")[0]
+        return not first or any(self._module(start, first) for start in self._search_path(folder))
 
-    def _hop_from(self, folder: str, name: str) -> tuple[str, _Meaning] | None:
+    def _hop_from(self, starts: Sequence[str], name: str) -> tuple[str, _Meaning] | None:
         """Follow one re-export: give the folder of the module that makes it, and the name as it is there."""
-        starts, parts = self._starts(folder, name)
+        parts = name.lstrip(".").split(".")
         if name.startswith("."):
             place = starts[0] if starts else None
         else:
@@ -191,9 +195,8 @@ class ProjectTree:
         self._stars_entered.add((file, name))
         try:
             names = (star[:-1] + name for star in reversed(stars) if star.partition(".")[0] not in self.roots)
-            return next(
-                (_Meaning(each) for each in names if self._hop_from(os.path.dirname(file), each)), None
-            )
+            folder = os.path.dirname(file)
+            return next((_Meaning(n) for n in names if self._hop_from(self._starts(folder, n), n)), None)
         finally:
             self._stars_entered.remove((file, name))
 
@@ -203,12 +206,12 @@ class ProjectTree:
             return f"{path}.py"
         return path if os.path.isdir(path) else None
 
-    def _find_search_path(self, folder: str) -> list[str]:
+    def _find_search_path(self, folder: str) -> tuple[str, ...]:
         """Above the file's package, which for a script is its own folder, and on up to the project's root."""
         above, root = _above_package(folder), _root_of(folder)
         inside = [each for each in ancestors(above) if root and (each + os.sep).startswith(root + os.sep)]
         given = (os.path.abspath(path) for path in self.paths if os.path.isdir(path))
-        return list(dict.fromkeys([above, *inside, *([os.path.join(root, "src")] if root else given)]))
+        return tuple(dict.fromkeys([above, *inside, *([os.path.join(root, "src")] if root else given)]))
 
     @cached_property
     def _files(self) -> list[str]:
@@ -252,7 +255,7 @@ class ProjectTree:
             for name, variable in (each for each in _imports(data) if stem in each.name):
                 owner, _, last = name.rpartition(".")
                 if self._may_name(importer, name, module):
-                    taken.update(re.findall(re.escape(variable) + rb"\.(\w+)", data))
+                    taken.update(chain.split(b".")[1] for chain in _chains(variable, data))
                 elif self._may_name(importer, owner, module):
                     taken.update(re.findall(rb"\w+", data) if last == "*" else [last.encode()])
         return frozenset(taken)
@@ -261,7 +264,7 @@ class ProjectTree:
         """An absolute name may start anywhere, since a script can change `sys.path`."""
         if not name.startswith("."):
             return module.endswith(os.sep + name.replace(".", os.sep))
-        starts, parts = self._starts(os.path.dirname(importer), name)
+        starts, parts = self._starts(os.path.dirname(importer), name), name.lstrip(".").split(".")
         return any(os.path.join(start, *parts) == module for start in starts)
 
 
@@ -293,8 +296,13 @@ def _imports(data: bytes) -> Iterator[_Import]:
 
 def _spelled(name: str, variable: bytes, data: bytes) -> list[str]:
     """An imported name, and those under it that a text reads from its variable."""
-    chains = dict.fromkeys(re.findall(re.escape(variable) + rb"((?:\.\w+)+)", data))
-    return [name, *(name + chain.decode() for chain in chains)]
+    return [name, *(name + chain.decode() for chain in _chains(variable, data))]
+
+
+def _chains(variable: bytes, data: bytes) -> list[bytes]:
+    """The attributes that follow a variable in a text, as `.a.b`, each once."""
+    ends = map(len(variable).__add__, occurrences(data, variable))
+    return list(dict.fromkeys(map(re.Match.group, filter(None, map(_CHAIN.match, repeat(data), ends)))))
 
 
 def _passed_on(path: str) -> tuple[frozenset[bytes], list[str], frozenset[bytes]]:
@@ -307,10 +315,18 @@ def _passed_on(path: str) -> tuple[frozenset[bytes], list[str], frozenset[bytes]
     return frozenset(variables), stars, frozenset(defined)
 
 
+def _top_level(text: str) -> ast.Module:
+    """A tree with all that binds the module's own variables. Most of its functions need not be parsed."""
+    try:
+        return parse(skeleton(text.encode(), ()).decode())
+    except SourceError:
+        return parse(text)
+
+
 def _meanings(roots: Collection[str], path: str, variables: frozenset[bytes]) -> dict[str, _Meaning | None]:
     """What those of the variables that the module binds stand for. All at once, so that it is parsed once."""
     try:
-        scopes = Scopes(parse(python_program(read_document(path)).text))
+        scopes = Scopes(_top_level(python_program(read_document(path)).text))
     except SourceError:
         return {}
     found = ((name, scopes.lookup(name, scopes.module)) for name in map(bytes.decode, variables))

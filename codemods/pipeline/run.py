@@ -26,6 +26,7 @@ MAX_FILES_ALL_PARSED = 2000
 # Below these, starting workers costs more than it saves.
 _FILES_PER_SCREENER = 40
 _BYTES_PER_EXAMINER = 60_000
+_BYTES_IN_A_BATCH = 100_000
 
 
 def run(request: Request) -> Report:
@@ -164,7 +165,8 @@ class _Run:
             for plan, roots in {(files[path], each.imported) for path, each in suspects.items()}:
                 plan.warm_up(roots)
         paths = sorted(suspects, key=lambda path: suspects[path].size, reverse=True)
-        results, report, changed = map_items(examine, paths, workers, lost, max_batch=1), self.report, set()
+        shares = [suspects[path].size / _BYTES_IN_A_BATCH or 1 for path in paths]
+        results, report, changed = map_items(examine, paths, workers, lost, shares), self.report, set()
         with closing(results), closing(Writer()) as writer, progress(len(paths), "Checking") as advance:
             for path, outcome in results:
                 advance(1)

@@ -7,7 +7,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain
+from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 if TYPE_CHECKING:
@@ -50,24 +50,34 @@ def map_items(
     items: Sequence[Item],
     workers: int,
     lost: Callable[[Item, str], Result],
-    max_batch: int = _MOST_IN_A_BATCH,
+    shares: Sequence[float] = (),
 ) -> Generator[tuple[Item, Result], None, None]:
     """Yield each item with its result, in any order. `lost` gives the result for an item that kills a worker.
 
-    Workers are forked, so they share what is already loaded, and only results are pickled.
+    Workers are forked, so they share what is already loaded, and only results are pickled. Items go out in
+    batches. `shares` says how much of one each fills; by default, very little.
     """
     if min(workers, len(items)) < 2 or not hasattr(os, "fork"):
         yield from ((item, _tidily(job, item)) for item in items)
         return
     from multiprocessing.connection import wait
 
+    least = 1 / _MOST_IN_A_BATCH
+    filled = [0.0, *accumulate([max(share, least) for share in shares] or [least] * len(items))]
     waiting = deque(range(len(items)))
     suspects: deque[int] = deque()  # From a dead worker's batch: tried alone, to find the one to blame.
     busy: dict[object, _Worker[Item, Result]] = {}
 
     def assign(worker: _Worker[Item, Result]) -> None:
-        size = min(max_batch, -(-len(waiting) // (workers * _BATCHES_PER_WORKER)))
-        worker.start([suspects.popleft()] if suspects else [waiting.popleft() for _ in range(size)])
+        if suspects:
+            worker.start([suspects.popleft()])
+            return
+        batch = [waiting.popleft()]
+        start = filled[batch[0]]
+        end = start + min(1, (filled[-1] - start) / (workers * _BATCHES_PER_WORKER))
+        while waiting and start < filled[waiting[0] + 1] <= end:
+            batch.append(waiting.popleft())
+        worker.start(batch)
 
     try:
         while waiting or suspects or busy:

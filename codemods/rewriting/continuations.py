@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import accumulate
 
 from codemods.findings import Edit
@@ -61,12 +62,16 @@ def _within_lines(text: str, edit: Edit) -> Iterator[Edit]:
     """The least edits that an edit amounts to. There are none if it changes the number of lines."""
     old, new, start = text[edit.start : edit.end].split("\n"), edit.text.split("\n"), edit.start
     for before, after in zip(old, new, strict=True) if len(old) == len(new) else ():
-        pieces, others = _PIECE.findall(before), _PIECE.findall(after)
-        offsets = list(accumulate(map(len, pieces), initial=start))
-        for kind, low, high, begin, end in SequenceMatcher(None, pieces, others).get_opcodes():
-            if kind != "equal":
-                yield Edit(offsets[low], offsets[high], "".join(others[begin:end]))
+        yield from (_moved(each, start) for each in _differences(before, after))
         start += len(before) + 1
+
+
+@lru_cache(maxsize=256)
+def _differences(before: str, after: str) -> list[Edit]:
+    pieces, others = _PIECE.findall(before), _PIECE.findall(after)
+    at = list(accumulate(map(len, pieces), initial=0))
+    steps = [step for step in SequenceMatcher(None, pieces, others).get_opcodes() if step[0] != "equal"]
+    return [Edit(at[low], at[high], "".join(others[begin:end])) for _, low, high, begin, end in steps]
 
 
 def _indented(source: Source, edit: Edit, indent: Edit) -> Edit:

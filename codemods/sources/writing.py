@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from codemods.errors import SourceError, UsageError
 from codemods.sources.discovery import ENVIRONMENT_MARKS, TOOL_FOLDERS, common_folder
+from codemods.sources.reading import MEGABYTE
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -27,6 +28,7 @@ JOURNAL = ".codemods-journal"
 _SUFFIX = ".codemods-tmp"
 _PREFIX_LENGTH = 14
 _FLUSHES_AT_ONCE = 4
+_FILES_IN_A_BATCH = 32
 
 
 class Change(NamedTuple):
@@ -46,6 +48,12 @@ class WriteError(SourceError):
         self.path = path
 
 
+class _Staged(NamedTuple):
+    real: str
+    old_digest: str
+    copy: str
+
+
 class Writer:
     """Writes files in place, each on its own. A link stays a link: the file that it points to is replaced.
 
@@ -55,20 +63,33 @@ class Writer:
 
     def __init__(self) -> None:
         self._pool: Executor | None = None
-        self._staged: dict[str, Future[tuple[str, str, str]]] = {}
+        self._waiting: list[Change] = []
+        self._batches: list[Future[None]] = []
+        self._staged: dict[str, _Staged | OSError] = {}
         self._handlers = ExitStack()
 
     def add(self, change: Change) -> None:
-        from concurrent.futures import ThreadPoolExecutor
+        """After the first, changes are staged in batches: waking a thread costs more than writing a file."""
+        self._waiting.append(change)
+        if not self._batches or len(self._waiting) == _FILES_IN_A_BATCH or len(change.new) > MEGABYTE:
+            self._submit(self._waiting)
+            self._waiting = []
 
-        def stage() -> tuple[str, str, str]:
-            real = os.path.realpath(change.path)
-            return real, _digest(change.old), _stage(real, change.new, os.stat(real))
+    def _submit(self, changes: Sequence[Change]) -> None:
+        from concurrent.futures import ThreadPoolExecutor
 
         if not self._pool:
             self._exit_on_signals()
             self._pool = ThreadPoolExecutor(_FLUSHES_AT_ONCE)
-        self._staged[change.path] = self._pool.submit(stage)
+        self._batches.append(self._pool.submit(self._stage_all, changes))
+
+    def _stage_all(self, changes: Sequence[Change]) -> None:
+        for path, old, new, _ in changes:
+            try:
+                real = os.path.realpath(path)
+                self._staged[path] = _Staged(real, _digest(old), _stage(real, new, os.stat(real)))
+            except OSError as error:
+                self._staged[path] = error
 
     def _exit_on_signals(self) -> None:
         """A time limit or a closed terminal would otherwise leave a copy beside each changed file."""
@@ -80,15 +101,20 @@ class Writer:
 
     def finish(self) -> list[WriteError]:
         """Returns an error for each file that is left as it was."""
+        for start in range(min(_FLUSHES_AT_ONCE, len(self._waiting))):
+            self._submit(self._waiting[start::_FLUSHES_AT_ONCE])
+        for batch in self._batches:
+            batch.result()
         errors = []
-        for path, staging in list(self._staged.items()):
+        for path, staged in list(self._staged.items()):
             try:
-                real, old_digest, staged = staging.result()
-                _refuse_unless_writable(path, old_digest)
-                if not os.path.exists(staged):
+                if isinstance(staged, OSError):
+                    raise staged
+                _refuse_unless_writable(path, staged.old_digest)
+                if not os.path.exists(staged.copy):
                     raise WriteError(path, "another run was at work in this folder; run the command again")
-                os.chmod(staged, stat.S_IMODE(os.stat(real).st_mode))  # It may have changed meanwhile.
-                os.replace(staged, real)
+                os.chmod(staged.copy, stat.S_IMODE(os.stat(staged.real).st_mode))  # It may have changed.
+                os.replace(staged.copy, staged.real)
                 del self._staged[path]
             except (OSError, WriteError) as error:
                 errors.append(WriteError(path, error) if isinstance(error, OSError) else error)
@@ -98,9 +124,9 @@ class Writer:
         with self._handlers:
             if self._pool:
                 self._pool.shutdown(cancel_futures=True)
-            for staging in self._staged.values():
-                if not (staging.cancelled() or staging.exception()):
-                    _remove(staging.result()[2])
+            for staged in self._staged.values():
+                if isinstance(staged, _Staged):
+                    _remove(staged.copy)
 
 
 def write_all(changes: Sequence[Change], paths: Sequence[str] = (".",)) -> None:
