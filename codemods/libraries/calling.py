@@ -17,6 +17,7 @@ from codemods.shapes.terms import Term, term
 from codemods.shapes.values import Fields, Tensor, Unknown, Value, term_of, unknown_tensor
 
 P = ParamSpec("P")
+_Places = int | tuple[int, ...] | dict[str, int]  # Several for `*args` and `**kwargs`.
 
 # What Python raises when a model meets a kind of argument that it was not written for.
 _UNFORESEEN = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
@@ -48,6 +49,22 @@ def _plan(model: Model) -> _Plan:
     signature = inspect.signature(model, eval_str=True)
     readers = {name: _reader(parameter.annotation) for name, parameter in signature.parameters.items()}
     return _Plan(signature, readers, signature.return_annotation is Tensor)
+
+
+class _Binding(NamedTuple):
+    """How calls of one form fill a model's parameters, by the places of the arguments in the call."""
+
+    readings: list[tuple[_Reading, _Places]]
+    args: tuple[int, ...]
+    kwargs: dict[str, int]
+
+
+@lru_cache(maxsize=4096)
+def _binding(model: Model, count: int, keywords: tuple[str, ...]) -> _Binding:
+    plan = _plan(model)
+    bound = plan.signature.bind(*range(count), **{name: place for place, name in enumerate(keywords, count)})
+    readings = [(plan.readers[name], places) for name, places in bound.arguments.items()]
+    return _Binding(readings, bound.args, bound.kwargs)
 
 
 def without_defaults(model: Model, keywords: Mapping[str, Value]) -> dict[str, Value]:
@@ -142,20 +159,23 @@ class Caller:
         plan = _plan(model)
         self.used.add(model)
         try:
-            bound = plan.signature.bind(*arguments, **keywords)
-            questions = []
-            for name in bound.arguments:
+            binding, questions = _binding(model, len(arguments), tuple(keywords)), []
+            values = [*arguments, *keywords.values()]
+            for reading, places in binding.readings:
                 try:
-                    bound.arguments[name] = self._read(plan, name, bound.arguments[name])
+                    self._read(reading, places, values)
                 except Undetermined as open_point:
                     questions.append(open_point.question)
+            args = [values[place] for place in binding.args]
+            kwargs = {name: values[place] for name, place in binding.kwargs.items()}
             try:
                 if not questions:
-                    return model(*bound.args, **bound.kwargs)
+                    return model(*args, **kwargs)
             except Undetermined as open_point:
                 questions.append(open_point.question)
         except _UNFORESEEN as error:
             raise Unmodelled from error
+        bound = plan.signature.bind(*args, **kwargs)
         bound.apply_defaults()
         meaning = identity or self._target.unseen(model)
         result = self.stand_in(meaning, list(bound.arguments.values()), questions[0])
@@ -166,14 +186,17 @@ class Caller:
         self.undetermined = True
         return Unknown(_undetermined_call(identity, arguments, question, may_be_random=True))
 
-    def _read(self, plan: _Plan, name: str, value: Value) -> Value:
-        method, checks, optional = plan.readers[name]
-        for check in checks:
-            check(value)
-        read = getattr(self.reader, method)
-        match plan.signature.parameters[name].kind:
-            case inspect.Parameter.VAR_POSITIONAL:
-                return tuple(map(read, value))
-            case inspect.Parameter.VAR_KEYWORD:
-                return {key: read(item) for key, item in value.items()}
-        return None if optional and is_none(value) else read(value)
+    def _read(self, reading: _Reading, places: _Places, values: list[Value]) -> None:
+        """Replace the values of one parameter: all of them, or none."""
+        read = getattr(self.reader, reading.method)
+        if isinstance(places, int):
+            for check in reading.checks:
+                check(values[places])
+            values[places] = None if reading.is_optional and is_none(values[places]) else read(values[places])
+            return
+        several = list(places.values() if isinstance(places, dict) else places)
+        given = tuple([values[place] for place in several])
+        for check in reading.checks:
+            check(dict(zip(places, given, strict=True)) if isinstance(places, dict) else given)
+        for place, value in zip(several, list(map(read, given)), strict=True):
+            values[place] = value

@@ -14,13 +14,13 @@ from codemods.matching.options import Options
 from codemods.matching.origins import chosen_library
 from codemods.rulebook.rules import RuleFile
 from codemods.syntax.nodes import (
+    Node,
     bound_name,
     dotted,
     imported_name,
     is_standard,
     is_under,
     joined,
-    of_kinds,
     source_module,
 )
 from codemods.syntax.parsing import locate_fields, parse, parse_in_place
@@ -160,13 +160,11 @@ class Program:
             return [self._by_alias[target] for target in targets if target in self._by_alias]
         return [each for each in self.imports if each.is_star and is_under(reference.name, each.name)]
 
-    def nodes(self, kinds: tuple[type[ast.AST], ...], lines: list[int] | None = None) -> list[ast.AST]:
-        """The nodes of these kinds, in at least the scopes that hold one of the sorted lines."""
-        if lines == []:
-            return []
+    def on_lines(self, nodes: list[Node], lines: list[int]) -> list[Node]:
+        """One of the lists that `Scopes` fills, complete for the scopes that hold one of the sorted lines."""
         for _ in self.scopes.walk(lines):
             pass
-        return list(of_kinds(self.scopes.parents, set(kinds)))
+        return list(nodes) if lines else []
 
     def place(self, string: ast.JoinedStr) -> None:
         """Make the positions in an f-string reliable."""

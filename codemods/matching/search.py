@@ -103,8 +103,7 @@ class _Search:
         files = [file for file in self.catalog.files if file.members and self.program.uses(file)]
         words = frozenset().union(*(file.members for file in files))
         lines = self.program.source.lines_with_attribute(words) if words else []
-        for node in self.program.nodes((ast.Attribute,), lines):
-            assert isinstance(node, ast.Attribute)
+        for node in self.program.on_lines(self.scopes.attributes, lines):
             if (
                 node.attr in words
                 and (isinstance(node.ctx, ast.Load) or is_optimizer(node.value, self.scopes) is not False)
@@ -117,8 +116,8 @@ class _Search:
     def operators(self) -> Iterator[Site]:
         if self.options.migrate and (offers := self.matcher.operator_offers):
             lines = self.program.source.lines_with(map(_symbol, offers))
-            nodes = self.program.nodes((ast.BinOp, ast.Compare, ast.AugAssign), lines)
-            yield from filter(None, (self.matcher.at_operator(node, node) for node in nodes))
+            nodes = self.program.on_lines(self.scopes.operations, lines)
+            yield from filter(None, map(self.matcher.at_operator, nodes, nodes))
 
     def strings(self) -> Iterator[Site]:
         for string, name in self._names_in_strings():
@@ -131,10 +130,12 @@ class _Search:
 
     def _names_in_strings(self) -> Iterator[tuple[ast.Constant, str]]:
         """`patch("numpy.product")`, `getattr(np, "product")`, and a star-imported name in `__all__`."""
-        for node in self.program.nodes((ast.Call,), self.program.source.lines_with(_PATCHERS - {"object"})):
-            assert isinstance(node, ast.Call)
-            function = (dotted(node.func) or [""])[-1]
-            if function not in _PATCHERS or any(each.arg in ("create", "raising") for each in node.keywords):
+        lines = self.program.source.lines_with(_PATCHERS - {"object"})
+        for node in self.program.on_lines(self.scopes.calls, lines):
+            function = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
+            if function not in _PATCHERS or not dotted(node.func):
+                continue
+            if any(each.arg in ("create", "raising") for each in node.keywords):
                 continue
             match node.args:
                 case [ast.Constant(str(name)) as string, *_] if function != "object":
@@ -212,7 +213,7 @@ class _Search:
                 return False
         if owner.rpartition(".")[2] not in _TENSOR_CLASSES:
             return None
-        is_worth_lifting = site.offer.gone or self.matcher.tensors.may_give(receiver)
+        is_worth_lifting = site.offer.gone or self.matcher.may_be_tensor(site.offer.stage, receiver)
         return self.matcher.is_tensor(site.offer.stage, receiver) if is_worth_lifting else None
 
     def _names_an_import(self, node: ast.expr) -> bool:

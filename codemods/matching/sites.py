@@ -3,7 +3,7 @@
 import ast
 import builtins
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from inspect import Parameter, Signature
 from typing import TYPE_CHECKING, Any
 
@@ -73,7 +73,7 @@ class Matcher:
         self.program = program
         self._first = first or self
         self.options = program.options
-        self.tensors = TensorSources(program)
+        self._tensors: dict[Stage, TensorSources] = {}
         self._verifiers: dict[Stage, SiteVerifier | None] = {}
         self._migrated: dict[Stage, str | None] = {}
 
@@ -111,6 +111,16 @@ class Matcher:
             not (offer.rule.unmodelled and offer.stage.file.builtin)
             and self.verifier(offer.stage) is not None
         )
+
+    def may_be_tensor(self, stage: Stage, node: ast.AST) -> bool:
+        """False where `is_tensor` could not answer yes, which takes far longer to ask."""
+        if stage not in self._tensors:
+            self._tensors[stage] = TensorSources(self.program, partial(self._has_model, stage))
+        return self._tensors[stage].may_give(node)
+
+    def _has_model(self, stage: Stage, name: str) -> bool:
+        verifier = self.verifier(stage)
+        return verifier is None or verifier.has_model(name)
 
     def is_tensor(self, stage: Stage, node: ast.expr) -> bool | None:
         verifier = self.verifier(stage)
@@ -154,20 +164,20 @@ class Matcher:
         return offers
 
     def at_operator(self, node: ast.AST, place: ast.AST) -> Site | None:
-        match node:
-            case ast.BinOp(op=op) | ast.AugAssign(op=op) | ast.Compare(ops=[op]):
-                for offer in self.operator_offers.get(type(op), ()):
-                    # Most operators have no tensor for an operand, which is the quickest thing to see.
-                    is_cheap = (
-                        node is place and offer.rule.changed is Change.PROVED and not offer.rule.surely_old
-                    )
-                    if is_cheap and not any(map(self.tensors.may_give, ast.iter_child_nodes(node))):
-                        continue
-                    site = Site(offer, node, node, place)
-                    if isinstance(node, ast.AugAssign):
-                        site.hold = "this form works in place, which no expression can replace"
-                    if self.matches(site) and self.needs_change(site):
-                        return site
+        """`node` may be of any kind."""
+        at: Any = node
+        op = at.ops[0] if type(node) is ast.Compare and len(at.ops) == 1 else getattr(node, "op", None)
+        for offer in self.operator_offers.get(type(op), ()):
+            # Most operators have no tensor for an operand, which is the quickest thing to see.
+            is_cheap = node is place and offer.rule.changed is Change.PROVED and not offer.rule.surely_old
+            operands = ast.iter_child_nodes(node)
+            if is_cheap and not any(self.may_be_tensor(offer.stage, each) for each in operands):
+                continue
+            site = Site(offer, node, node, place)
+            if isinstance(node, ast.AugAssign):
+                site.hold = "this form works in place, which no expression can replace"
+            if self.matches(site) and self.needs_change(site):
+                return site
         return None
 
     def matches(self, site: Site) -> bool:
@@ -296,7 +306,7 @@ class Matcher:
 
     @cached_property
     def _narrow_tensors(self) -> NarrowSources:
-        return NarrowSources(self.program)
+        return NarrowSources(self.program, lambda name: True)
 
     def _is_shown_to_differ(self, site: Site) -> bool:
         stage = site.offer.stage
@@ -313,7 +323,7 @@ class Matcher:
         is_built = any(
             isinstance(each, ast.Call | ast.Subscript) and not is_from_source(each) for each in operands
         )
-        known = (self.is_tensor(stage, each) for each in operands if self.tensors.may_give(each))
+        known = (self.is_tensor(stage, each) for each in operands if self.may_be_tensor(stage, each))
         if not (is_built or any(known)):
             return False
         old = site.old

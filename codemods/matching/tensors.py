@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from codemods.matching.references import Program
@@ -16,10 +16,11 @@ _NOT_TENSORS = re.compile(
 
 
 class TensorSources:
-    """A tensor is known only if it stems from a library call or an annotation somewhere in the program."""
+    """A tensor is known only if it stems from a modelled call or an annotation somewhere in the program."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, has_model: Callable[[str], bool]) -> None:
         self._program = program
+        self._has_model = has_model
         self._scopes = program.scopes
         self._answers: dict[object, bool] = {}
         self._depth = 0
@@ -32,7 +33,7 @@ class TensorSources:
             case ast.Call(function) if name := self._scopes.qualified(function):
                 if name.startswith("builtins."):
                     return name != "builtins.len" and any(map(self.may_give, node.args))
-                return self._program.leads_to_library(name)
+                return self._program.leads_to_library(name) and self._has_model(name)
             case ast.Call(ast.Attribute(attr="long")):  # see `Library.own_methods`
                 return True
             case ast.Call(function):

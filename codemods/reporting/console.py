@@ -54,7 +54,10 @@ def write_lines(lines: Iterable[Line], stream: TextIO) -> None:
             segments.append(Segment.line())
         console.print(Segments(segments), crop=False)
     else:
-        plain = [printable("".join(map(itemgetter(0), line))) for line in lines]
+        text_of = itemgetter(0)
+        plain = ["".join(map(text_of, line)) for line in lines]
+        if not all(map(str.isprintable, plain)):
+            plain = list(map(printable, plain))
         stream.write(_encodable("\n".join([*plain, ""]), stream))
     stream.flush()
 

@@ -102,7 +102,8 @@ def _finding(finding: Finding, explain: bool, width: int | None) -> Iterator[Lin
         yield from _prose(
             [*lead, (": " if judgement.reason else "", "")], judgement.reason, width, gutter + 3
         )
-        yield from _evidence(judgement, gutter + 3, explain, width, locate=finding.replacement is None)
+        if judgement.witness or judgement.graphs:
+            yield from _evidence(judgement, gutter + 3, explain, width, locate=finding.replacement is None)
     if finding.link and summary.is_left(finding):
         yield [margin, (finding.link, "dim")]
     yield []
@@ -118,14 +119,9 @@ def _excerpt(finding: Finding, first: int, gutter: int, colour: str) -> Iterator
             continue
         start = finding.start.column - 1 if marked and index == 0 else 0
         end = finding.end.column - 1 if marked and index == last else len(text)
-        before, site, after = (
-            part.replace("\t", "    ")
-            for part in (
-                tail(text[:start]),
-                head(text[start:end], _SITE_LENGTH),
-                head(text[end:]),
-            )
-        )
+        before, site, after = tail(text[:start]), head(text[start:end], _SITE_LENGTH), head(text[end:])
+        if "\t" in text:
+            before, site, after = (part.replace("\t", "    ") for part in (before, site, after))
         yield [(f"{first + index:>{gutter}} │ ", "dim"), (before, ""), (site, "bold"), (after, "")]
         if marked and last == 0:
             yield [(" " * gutter + " │ " + " " * cells(before), "dim"), ("^" * max(cells(site), 1), colour)]
@@ -133,7 +129,7 @@ def _excerpt(finding: Finding, first: int, gutter: int, colour: str) -> Iterator
 
 def _abridged(text: str) -> list[tuple[int, str]]:
     """The numbered lines of `text`; one line, numbered -1, stands for the middle of a long one."""
-    lines = list(enumerate(text.split("\n")))
+    lines = list(enumerate(text.split("\n"))) if "\n" in text else [(0, text)]
     if len(lines) <= _EXCERPT_LINES:
         return lines
     return [*lines[: _EXCERPT_LINES - 2], (-1, "..."), lines[-1]]
@@ -173,8 +169,7 @@ def _prose(
 ) -> Iterator[Line]:
     """`text` after `lead`, wrapped to hang at `indent`, which is by default the end of `lead`."""
     text = one_line(text)
-    taken = sum(len(part) for part, _ in lead)
-    if width is None or taken + len(text) <= width or not text:
+    if width is None or (taken := sum(len(part) for part, _ in lead)) + len(text) <= width or not text:
         yield [*lead, (text, style)]
         return
     first, *rest = textwrap.wrap(

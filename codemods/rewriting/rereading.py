@@ -14,6 +14,8 @@ from codemods.syntax.nodes import first_line
 from codemods.syntax.parsing import parse
 from codemods.syntax.source import Source, splice
 
+_DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
+_END = attrgetter("end")
 _DOTTED = re.compile(r"(?!\d)\w+(?:\.(?!\d)\w+)+")
 
 
@@ -46,8 +48,8 @@ def _stubs(source: Source, holder: ast.AST, edits: Sequence[Edit]) -> Iterator[E
     def is_touched(node: ast.AST) -> bool:
         # Lines that are added just before or after a statement may belong with it.
         at: Any = node
-        first = first_line(at) if hasattr(at, "decorator_list") else at.lineno
-        index = bisect_left(edits, source.starts[first - 1] - 1, key=attrgetter("end"))
+        first = first_line(at) if type(node) in _DEFINITIONS else at.lineno
+        index = bisect_left(edits, source.starts[first - 1] - 1, key=_END)
         is_near = index < len(edits) and edits[index].start <= source.starts[at.end_lineno]
         return is_near or (type(node) is ast.If and source.text.startswith("elif", source.span(node)[0]))
 

@@ -45,6 +45,7 @@ _SPECIAL = frozenset(
         ast.Nonlocal,
     }
 )
+_OPERATIONS = frozenset({ast.BinOp, ast.Compare, ast.AugAssign})
 _LEAVES = {"ctx", "op", "ops", "type_comment", "arg", "attr", "conversion", "is_async", "simple", "kwd_attrs"}
 _CHILDREN: dict[type, tuple[str, ...]] = {}
 
@@ -98,7 +99,11 @@ class Scopes:
         self.tree = tree
         self.module = Scope(tree, None)
         self.stars: list[str] = []
-        self.strings: list[ast.Constant] = []  # In the scopes that have been read.
+        # The nodes of four kinds, in the scopes that have been read.
+        self.strings: list[ast.Constant] = []
+        self.calls: list[ast.Call] = []
+        self.attributes: list[ast.Attribute] = []
+        self.operations: list[ast.AST] = []
         self.parents: dict[ast.AST, ast.AST] = {}
         self._statements = statements(tree)
         self._provides = provides
@@ -350,14 +355,19 @@ class Scopes:
             elif kind is ast.Attribute or kind is ast.keyword:
                 parents[node.value] = node
                 push(node.value)
+                if kind is ast.Attribute:
+                    self.attributes.append(node)
             elif kind is ast.Constant:
                 if type(node.value) is str:
                     self.strings.append(node)
             elif kind is ast.Call:
+                self.calls.append(node)
                 for child in reversed((node.func, *node.args, *node.keywords)):
                     parents[child] = node
                     push(child)
             elif not (kind in _SPECIAL and self._visit_special(node, scope)):
+                if kind in _OPERATIONS:
+                    self.operations.append(node)
                 if kind not in _CHILDREN:
                     _CHILDREN[kind] = tuple(name for name in reversed(kind._fields) if name not in _LEAVES)
                 for name in _CHILDREN[kind]:

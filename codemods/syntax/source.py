@@ -5,9 +5,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cache
-from itertools import accumulate, count
+from itertools import accumulate, count, repeat
 from operator import add
 from typing import Any
+
+from stringzilla import Str
 
 from codemods.findings import Edit
 
@@ -54,12 +56,11 @@ class Source:
 
     def lines_with(self, words: Iterable[str]) -> list[int]:
         """The sorted lines on which one of the words stands, in code or not, alone or in another."""
-        lines, text, starts = set(), self.text, self.starts
+        lines: set[int] = set()
         for word in words:
-            line = 0
-            while (hit := text.find(word, starts[line])) >= 0:
-                lines.add(line := bisect_right(starts, hit))
-        return sorted(lines)
+            *before_each, _ = Str(self.text).split(word)
+            lines.update(accumulate(map(Str.count, before_each, repeat("\n"))))
+        return [line + 1 for line in sorted(lines)]
 
     def lines_with_attribute(self, words: frozenset[str]) -> list[int]:
         """The sorted lines with a dot that one of the words follows."""

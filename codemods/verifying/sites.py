@@ -130,6 +130,9 @@ class SiteVerifier:
                 tried.new.value
             ) if tried.new else f"an error: {tried.failure}"
 
+    def has_model(self, name: str) -> bool:
+        return self._versions.old.model(self._versions.old.spelled(name)) is not None
+
     def receiver(self, node: ast.expr) -> bool | None:
         """Whether the expression is shown to be one of the library's plain tensors, or shown not to be."""
         facts = self._surroundings.facts(self._surroundings.host(node), runs=1)

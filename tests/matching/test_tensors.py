@@ -14,6 +14,7 @@ from tests.engine import rules
         ("for row in [lib.ones(3)]: pass\n row", True),
         ("self.w = lib.ones(3); self.w", True),
         ("typed", True),
+        ("y = lib.read_lines(); y[0]", False),
         ("n = n + 1; n", False),
         ("count", False),
         ("y = lib.ones(3); len(y) + y.shape[0]", False),
@@ -23,4 +24,5 @@ from tests.engine import rules
 def test_may_give(code, expected):
     text = f"import lib\ndef f(self, n, count: int, typed: lib.Tensor):\n {code}\n"
     program = Program(text, Catalog([rules("[moves]\n'lib.a' = 'lib.b'")], Options()), Options())
-    assert TensorSources(program).may_give(program.tree.body[-1].body[-1].value) is expected
+    sources = TensorSources(program, has_model="lib.ones".__eq__)
+    assert sources.may_give(program.tree.body[-1].body[-1].value) is expected

@@ -39,7 +39,7 @@ def _span(part: slice, dim: Dim) -> Span:
     else:
         first, stop = _bound(part.start, dim - 1, dim, -1), _bound(part.stop, -1, dim, -1)
     distance = maximum(stop - first if step > 0 else first - stop, 0)
-    return first, step, (distance + abs(step) - 1) // abs(step)
+    return first, step, distance if abs(step) == 1 else (distance + abs(step) - 1) // abs(step)
 
 
 def _spelled_out(key: Sequence[Value], rank: int) -> list[Value]:
