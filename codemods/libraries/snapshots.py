@@ -10,11 +10,13 @@ import math
 import re
 import zlib
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, SupportsBytes
+
+from stringzilla import Str
 
 from codemods.errors import UsageError
 from codemods.syntax.nodes import prefixes
@@ -32,7 +34,7 @@ _Target = int | str | bool | None
 class Snapshot:
     """One version of one package. Names are full and dotted. An object's line is parsed when first used."""
 
-    def __init__(self, library: str, version: str, lines: list[bytes]) -> None:
+    def __init__(self, library: str, version: str, lines: Sequence[SupportsBytes]) -> None:
         self.library = library
         self.version = version
         self._lines = lines
@@ -161,20 +163,20 @@ class Snapshot:
     @cache  # noqa: B019
     def attribute_names(self) -> frozenset[str]:
         """The last part of every name, methods included. This parses the whole snapshot."""
-        records = (json.loads(line) for line in self._lines if b'"members"' in line)
+        records = (json.loads(line) for line in map(bytes, self._lines) if b'"members"' in line)
         return frozenset(name for record in records for name in record.get("members", ()))
 
     @cache  # noqa: B019
     def parameter_names(self) -> frozenset[str]:
         """The name of every parameter of every function. This parses the whole snapshot."""
-        records = map(json.loads, self._lines)
+        records = map(json.loads, map(bytes, self._lines))
         overloads = (record.get("documented") or [record.get("signature", ())] for record in records)
         items = (item for spellings in overloads for spelling in spellings for item in spelling)
         return frozenset(item.partition("=")[0] for item in items if item[0] not in "*/")
 
     def _record(self, number: int) -> dict[str, Any]:
         if number not in self._records:
-            self._records[number] = json.loads(self._lines[number])
+            self._records[number] = json.loads(bytes(self._lines[number]))
         return self._records[number]
 
     def _described(self, name: str) -> dict[str, Any]:
@@ -264,13 +266,14 @@ def encode_snapshot(library: str, version: str, objects: list[dict[str, Any]]) -
 @cache
 def read_snapshot(path: Path) -> Snapshot:
     try:
-        first, *lines = zlib.decompress(path.read_bytes(), wbits=31).splitlines()
-        header = json.loads(first)
+        # Few of the lines are ever read, so they stay views of the whole.
+        lines = Str(zlib.decompress(path.read_bytes(), wbits=31).rstrip()).split("\n")
+        header = json.loads(bytes(lines[0]))
         if header["format"] != FORMAT:
             raise UsageError(
                 f"{path}: snapshot format {header['format']} is not supported; generate it again"
             )
-        return Snapshot(header["library"], header["version"], lines)
+        return Snapshot(header["library"], header["version"], lines[1:])
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
     except (zlib.error, ValueError, KeyError, TypeError) as error:

@@ -216,7 +216,7 @@ class Catalog:
         return self._homes.get(name.partition(".")[0])
 
     def unaliased(self, name: str) -> str:
-        route = self._route(name)
+        route = self._route(name) if name.startswith(self._alias_names) else None
         return route[1] + name.removeprefix(route[0]) if route else name
 
     def provides(self, module: str, name: str) -> bool | None:
@@ -232,8 +232,6 @@ class Catalog:
         return True if True in answers else False if answers == {False} else None
 
     def _route(self, name: str) -> tuple[str, str] | None:
-        if not name.startswith(self._alias_names):
-            return None
         return next((route for route in self.aliases.items() if is_under(name, route[0])), None)
 
     def _entry(self, written: str) -> Entry | None:

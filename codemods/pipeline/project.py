@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import repeat
 from typing import NamedTuple
 
@@ -85,12 +85,14 @@ class ProjectTree:
         project = Project(defines=self.defines, exports=partial(self.exports, path), names=self._names)
         if not follow:
             return replace(project, origin=lru_cache(None)(partial(self._absolute, folder)))
-        trace = lru_cache(None)(partial(self._trace, folder))
-        return replace(
-            project,
-            origin=lru_cache(None)(lambda name: trace(name).name if trace(name).is_sure else name),
-            possible=lambda name: trace(name).name,
-        )
+        trace = cache(partial(self._trace, folder))
+
+        def origin(name: str) -> str:
+            if name.partition(".")[0] in self.roots:
+                return name
+            return meaning.name if (meaning := trace(name)).is_sure else name
+
+        return replace(project, origin=cache(origin), possible=lambda name: trace(name).name)
 
     def _trace(self, folder: str, name: str) -> _Meaning:
         """The library's own name for what a file in `folder` reaches through the project's modules."""

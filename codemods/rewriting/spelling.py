@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.util import find_spec
-from itertools import groupby, islice
+from itertools import groupby
 
 from codemods.libraries.snapshots import Snapshot, load_snapshot
 from codemods.matching.references import Import, Program
 from codemods.matching.sites import Site
-from codemods.syntax.nodes import bound_name, dotted, is_standard, is_under, joined
+from codemods.syntax.nodes import bound_name, dotted, is_standard, is_under, joined, prefixes
 from codemods.syntax.scopes import Scope
+
+_Way = tuple[str, str, list[ast.AST]]  # Code, the name that it stands for, and the imports that it needs.
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,10 +156,9 @@ class Speller:
     def _spell(self, name: str, site: Site, scope: Scope, needs: Needs) -> str:
         routes = self.routes(name, site)
         for route in routes:
-            own = (way for way in self._own(site, route) if is_under(route, way[1]))
-            ways = [*islice(own, 1), *islice(self._visible(site, scope, route), 1)]
-            if ways:
-                text, meaning, aliases = max(ways, key=lambda way: len(way[1]))
+            own = next((way for way in self._own(site, route) if is_under(route, way[1])), None)
+            if way := next(self._visible(site, scope, route, beyond=own[1] if own else ""), own):
+                text, meaning, aliases = way
                 needs.aliases.update(aliases)
                 self._load(route, meaning, site, scope, needs)
                 return text + route.removeprefix(meaning)
@@ -167,7 +168,7 @@ class Speller:
         self._load(route, clause.name if clause.module is None else clause.meaning, site, scope, needs)
         return clause.variable + route.removeprefix(clause.meaning)
 
-    def _own(self, site: Site, name: str) -> Iterator[tuple[str, str, list[ast.AST]]]:
+    def _own(self, site: Site, name: str) -> Iterator[_Way]:
         """The ways into a library that the site itself takes."""
         if (reference := site.reference) is None:
             return
@@ -198,14 +199,14 @@ class Speller:
         """`import a.b` leaves `import a` behind when it goes. Other doomed imports leave nothing."""
         return imported.alias in self._doomed and not imported.binds_parent
 
-    def _visible(self, site: Site, scope: Scope, name: str) -> Iterator[tuple[str, str, list[ast.AST]]]:
-        """The imports that lead to a name and have surely run before the site, the nearest first."""
-        around = [scope]
-        while around[-1].parent:
-            around.append(around[-1].parent)
-        for meaning in sorted(
-            (each for each in self._offered if is_under(name, each)), key=len, reverse=True
-        ):
+    def _visible(self, site: Site, scope: Scope, name: str, beyond: str) -> Iterator[_Way]:
+        """The imports that lead nearer to a name than `beyond` and have surely run before the site."""
+        for meaning in reversed(prefixes(name)):
+            if len(meaning) <= len(beyond) or meaning not in self._offered:
+                continue
+            around = [scope]
+            while around[-1].parent:
+                around.append(around[-1].parent)
             offers = (each for outer in reversed(around) for each in self._offered[meaning].get(outer, ()))
             for variable, imported in offers:
                 if self._reaches(imported, site, scope):

@@ -32,11 +32,14 @@ class Block:
     written: str | None = None  # What the author wrote, where `text` has stand-ins of the same length.
 
     def locate(self, offset: int) -> int:
-        here, there = self.anchors[bisect_right(self.anchors, offset, key=_FIRST) - 1]
+        anchors = self.anchors
+        here, there = anchors[bisect_right(anchors, offset, key=_FIRST) - 1 if len(anchors) > 1 else 0]
         return there + offset - here
 
     def translate(self, edit: Edit, source: str) -> Edit:
         """Spell an edit as the document does. The line breaks that it spans are used again, in order."""
+        if "\n" not in edit.text:
+            return Edit(self.locate(edit.start), self.locate(edit.end), self.escape(edit.text))
         breaks = (
             source[self.locate(offset) : self.locate(offset + 1)]
             for offset in range(edit.start, edit.end)
@@ -112,6 +115,8 @@ class Program:
 
     def _find(self, offset: int) -> tuple[int, int]:
         """The index of the block at or before an offset, and the offset within it."""
+        if self.whole_file:
+            return 0, offset
         index = max(bisect_right(self._starts, offset) - 1, 0)
         return index, max(offset - self._starts[index], 0)
 

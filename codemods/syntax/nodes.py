@@ -3,6 +3,7 @@
 import ast
 import sys
 from collections.abc import Collection, Container, Iterator
+from functools import lru_cache
 from itertools import accumulate, compress
 from typing import TypeVar
 
@@ -95,9 +96,10 @@ def is_under(name: str, prefix: str) -> bool:
     return name.startswith(prefix) and (name == prefix or name[len(prefix)] == ".")
 
 
-def prefixes(name: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def prefixes(name: str) -> tuple[str, ...]:
     """`a`, `a.b` and `a.b.c`, for `a.b.c`."""
-    return list(accumulate(name.split("."), "{}.{}".format))
+    return tuple(accumulate(name.split("."), "{}.{}".format))
 
 
 def is_standard(name: str) -> bool:
