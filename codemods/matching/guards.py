@@ -10,7 +10,7 @@ from codemods.libraries.snapshots import snapshot_versions
 from codemods.matching.catalog import release
 from codemods.matching.conditions import COMPARISONS, UNKNOWN, every, literal_value, negated
 from codemods.matching.references import Program
-from codemods.syntax.nodes import dotted, is_under
+from codemods.syntax.nodes import dotted, is_under, walk
 
 _NICKNAMES = {"numpy": "np", "tensorflow": "tf", "torch": "pytorch|pt"}
 _FLAG_WORDS = (
@@ -202,7 +202,7 @@ class Guards:
 
     def _version_in(self, test: ast.expr, depth: int = 0) -> str | None:
         """The library whose version an expression reads, or that one of its flags is named after."""
-        for node in ast.walk(test):
+        for node in walk(test):
             match node:
                 case ast.Call(function, [ast.Constant(str(name))]) if name in self._program.catalog.roots:
                     if (dotted(function) or [""])[-1] in ("version", "get_distribution"):
@@ -298,7 +298,7 @@ class Guards:
     def _differs(self, block: list[ast.stmt]) -> bool:
         """Whether a block has a library name or keyword that only the new version has."""
         for statement in block:
-            for node in ast.walk(statement):
+            for node in walk(statement):
                 name = self._scopes.qualified(node.func if isinstance(node, ast.Call) else node)
                 if name and name.partition(".")[0] in self._program.catalog.roots:
                     stage = self._program.catalog.home(name)
@@ -313,7 +313,7 @@ class Guards:
         )
 
     def _mentions_library(self, block: list[ast.stmt]) -> bool:
-        for node in (node for statement in block for node in ast.walk(statement)):
+        for node in (node for statement in block for node in walk(statement)):
             match node:
                 case ast.ImportFrom(module=name, level=0) | ast.alias(name=name):
                     pass
@@ -336,7 +336,7 @@ def _caught(handler: ast.ExceptHandler) -> Iterator[str]:
     if handler.type is None:
         yield "BaseException"
     else:
-        yield from (node.id for node in ast.walk(handler.type) if isinstance(node, ast.Name))
+        yield from (node.id for node in walk(handler.type) if isinstance(node, ast.Name))
 
 
 def _expected_to_fail(block: ast.With, statement: ast.stmt) -> Guard:
@@ -344,7 +344,7 @@ def _expected_to_fail(block: ast.With, statement: ast.stmt) -> Guard:
     for item in block.items:
         match item.context_expr:
             case ast.Call(function, args) if found := _CATCHER.fullmatch((dotted(function) or [""])[-1]):
-                caught = {node.id for arg in args for node in ast.walk(arg) if isinstance(node, ast.Name)}
+                caught = {node.id for arg in args for node in walk(arg) if isinstance(node, ast.Name)}
                 if isinstance(statement, ast.Import | ast.ImportFrom) and caught & _IMPORT_ERRORS:
                     return Guard.UNKNOWN if found[0] == "suppress" else Guard.OLD_ONLY
                 if "AttributeError" in caught and _is_lookup(statement):

@@ -16,7 +16,7 @@ from codemods.matching.references import Import, Program, Reference
 from codemods.matching.tensors import NarrowSources, TensorSources
 from codemods.rulebook.patterns import parse_pattern
 from codemods.rulebook.rules import Change
-from codemods.syntax.nodes import call_shape, full_name, is_from_source
+from codemods.syntax.nodes import call_shape, children, full_name, is_from_source
 from codemods.verdicts import Verdict
 
 if TYPE_CHECKING:
@@ -170,7 +170,7 @@ class Matcher:
         for offer in self.operator_offers.get(type(op), ()):
             # Most operators have no tensor for an operand, which is the quickest thing to see.
             is_cheap = node is place and offer.rule.changed is Change.PROVED and not offer.rule.surely_old
-            operands = ast.iter_child_nodes(node)
+            operands = children(node)
             if is_cheap and not any(self.may_be_tensor(offer.stage, each) for each in operands):
                 continue
             site = Site(offer, node, node, place)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from codemods.matching.references import Program
-from codemods.syntax.nodes import is_from_source
+from codemods.syntax.nodes import children, is_from_source
 
 _DEEPEST = 30
 _NARROW = re.compile(r"(u?int|b?float)(8|16|32)|complex64|half|single|u?byte|u?short|[uif][124]")
@@ -51,11 +51,7 @@ class TensorSources:
             case ast.Assign(value=given) | ast.AugAssign(value=given) | ast.NamedExpr(value=given):
                 return self.may_give(given)
             case ast.expr():
-                return any(
-                    self.may_give(child)
-                    for child in ast.iter_child_nodes(node)
-                    if isinstance(child, ast.expr)
-                )
+                return any(self.may_give(child) for child in children(node) if isinstance(child, ast.expr))
         return False
 
     def _any(self, variable: object, sources: Iterable[ast.AST]) -> bool:

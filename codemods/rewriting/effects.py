@@ -9,7 +9,7 @@ from itertools import combinations
 
 from codemods.matching.conditions import UNKNOWN, literal_value
 from codemods.matching.references import Program
-from codemods.syntax.nodes import built_nodes, dotted, is_from_source
+from codemods.syntax.nodes import built_nodes, children, dotted, is_from_source, walk
 
 _PURE_BUILTINS = frozenset(
     f"builtins.{name}" for name in ("abs", "bool", "float", "int", "len", "range", "slice")
@@ -56,7 +56,7 @@ class Effects:
 
     def of(self, node: ast.AST) -> Effect:
         if node not in self._known:
-            self._known[node] = max(map(self._own, ast.walk(node)))
+            self._known[node] = max(map(self._own, walk(node)))
         return self._known[node]
 
     def objection(self, arguments: Sequence[ast.expr], new: ast.expr) -> str | None:
@@ -89,9 +89,7 @@ class Effects:
     def _loses_effect(self, node: ast.AST, kept: Counter[ast.expr]) -> bool:
         if node in kept:
             return False
-        return self._own(node) >= Effect.ACTS or any(
-            self._loses_effect(c, kept) for c in ast.iter_child_nodes(node)
-        )
+        return self._own(node) >= Effect.ACTS or any(self._loses_effect(c, kept) for c in children(node))
 
     def _is_repeatable(self, node: ast.expr) -> bool:
         return literal_value(node) is not UNKNOWN or (
@@ -133,7 +131,7 @@ class Effects:
                 node.name
                 for node in self._program.scopes.statements_of(ast.FunctionDef)
                 if any((dotted(decorator) or [""])[-1] == "property" for decorator in node.decorator_list)
-                and any(isinstance(each, ast.Call | ast.Assign | ast.AugAssign) for each in ast.walk(node))
+                and any(isinstance(each, ast.Call | ast.Assign | ast.AugAssign) for each in walk(node))
             )
         return name in self._getters
 
@@ -159,7 +157,7 @@ def _evaluations(node: ast.AST, is_conditional: bool) -> Iterator[tuple[ast.expr
             values = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
             sure, unsure = [first.iter], [*first.ifs, *others, *values]
         case _:
-            sure = list(ast.iter_child_nodes(node))
+            sure = list(children(node))
     for child in sure:
         yield from _evaluations(child, is_conditional)
     for child in unsure:

@@ -14,7 +14,7 @@ from codemods.rewriting.choosing import Outcome
 from codemods.rewriting.drafts import HOLE, Draft, Drafter, has_layout, is_same, needs_brackets
 from codemods.rewriting.spelling import Needs, Speller
 from codemods.syntax.lexing import tokens
-from codemods.syntax.nodes import is_from_source
+from codemods.syntax.nodes import children, is_from_source
 from codemods.syntax.parsing import parse
 from codemods.syntax.source import splice
 
@@ -221,7 +221,7 @@ def _own_nodes(node: ast.AST) -> Iterator[ast.expr]:
     if isinstance(node, ast.expr) and is_from_source(node):
         yield node
     else:
-        for child in ast.iter_child_nodes(node):
+        for child in children(node):
             yield from _own_nodes(child)
 
 

@@ -4,6 +4,7 @@ import ast
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -44,24 +45,20 @@ def _error(source: Source, edits: Sequence[Edit]) -> SourceError | None:
 
 def _stubs(source: Source, holder: ast.AST, edits: Sequence[Edit]) -> Iterator[Edit]:
     """A short statement for each run of statements that no edit touches."""
-
-    def is_touched(node: ast.AST) -> bool:
-        # Lines that are added just before or after a statement may belong with it.
-        at: Any = node
-        first = first_line(at) if type(node) in _DEFINITIONS else at.lineno
-        index = bisect_left(edits, source.starts[first - 1] - 1, key=_END)
-        is_near = index < len(edits) and edits[index].start <= source.starts[at.end_lineno]
-        return is_near or (type(node) is ast.If and source.text.startswith("elif", source.span(node)[0]))
-
     for clause in (holder, *getattr(holder, "handlers", ()), *getattr(holder, "cases", ())):
-        for block in filter(
-            None, (getattr(clause, field, None) for field in ("body", "orelse", "finalbody"))
-        ):
-            for touched, group in groupby(block, is_touched):
+        for field in ("body", "orelse", "finalbody"):
+            for is_touched, group in groupby(getattr(clause, field, ()), partial(_is_touched, source, edits)):
                 nodes = list(group)
-                if touched:
+                if is_touched:
                     yield from (stub for node in nodes for stub in _stubs(source, node, edits))
-                elif not getattr(nodes[0], "decorator_list", None):
-                    yield Edit(source.span(nodes[0])[0], source.span(nodes[-1])[1], "pass")
                 else:
-                    yield Edit(source.span(nodes[0])[0], source.span(nodes[-1])[1], "def _(): pass")
+                    text = "def _(): pass" if getattr(nodes[0], "decorator_list", None) else "pass"
+                    yield Edit(source.span(nodes[0])[0], source.span(nodes[-1])[1], text)
+
+
+def _is_touched(source: Source, edits: Sequence[Edit], node: Any) -> bool:
+    """Lines that are added just before or after a statement may belong with it."""
+    first = first_line(node) if type(node) in _DEFINITIONS else node.lineno
+    index = bisect_left(edits, source.starts[first - 1] - 1, key=_END)
+    is_near = index < len(edits) and edits[index].start <= source.starts[node.end_lineno]
+    return is_near or (type(node) is ast.If and source.lines[node.lineno - 1].lstrip().startswith("elif"))

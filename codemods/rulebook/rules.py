@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from codemods.rulebook.renames import Rename
@@ -190,6 +190,7 @@ class RuleFile:
         return index
 
 
+@lru_cache(maxsize=4096)
 def api_of(old: str) -> str | None:
     """The dotted name in a rule's `old`; None for an operator."""
     name = old.partition("(")[0].strip()

@@ -225,12 +225,15 @@ def resolved(value: T | Choice[T]) -> T | Choice[T]:
     if not isinstance(value, Choice):
         return value
     context = current()
-    if not value.sources and value.term not in context.known and len(value.universe) > 1:
+    possible = context.known.get(value.term, value.universe)
+    if value.sources or type(possible) is Choice:
+        possible = context.options(value)
+    elif len(possible) > 1:
         return value
-    possible = context.options(value)
     if not possible:
         raise ShapeError("no input meets all the requirements")
-    return next(iter(possible)) if len(possible) == 1 else context.representative(value)
+    only: T = next(iter(possible))
+    return only if len(possible) == 1 else context.representative(value)
 
 
 @overload
@@ -263,7 +266,7 @@ def narrow(value: T | Choice[T], allowed: Collection[T], message: str = "") -> N
     """The code raises unless the value is one of those allowed."""
     if not isinstance(value, Choice) and value in allowed:
         return
-    possible = options(value)
+    possible = current().options(value) if isinstance(value, Choice) else frozenset({value})
     left = possible.intersection(allowed)
     if not left:
         found = " or ".join(sorted(map(str, possible - {True, False, _FAILS})))
@@ -308,7 +311,7 @@ def derive(function: Callable[..., T], *arguments: Any) -> T | Choice[T]:
     """
     if Choice not in map(type, arguments):
         return function(*arguments)
-    values = list(map(resolved, arguments))
+    values = [resolved(each) if type(each) is Choice else each for each in arguments]
     choices = [value for value in values if isinstance(value, Choice)]
     if not choices:
         return function(*values)
@@ -325,6 +328,8 @@ def derive(function: Callable[..., T], *arguments: Any) -> T | Choice[T]:
     result: T | Choice[T] = resolved(made)
     if isinstance(result, Choice):
         for choice in (*choices, *sources.values()):
+            if made.universe.isdisjoint(choice.universe):
+                continue
             if table.rows_unlike(_column(choice, keys)).isdisjoint(current().rows(made)):
                 return choice
     return result

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 from functools import partial
 from itertools import count
 from operator import attrgetter
+from typing import Any
 from weakref import ref
 
 
@@ -49,14 +50,13 @@ def gathered(op: str, *terms: Term) -> Term:
 def reachable(*roots: Term, stop: tuple[str, ...] = ()) -> set[Term]:
     """The roots and every term below them, but not below the ops in `stop`."""
     seen: set[Term] = set()
-    stack: list[object] = list(roots)
-    while stack:
-        item = stack.pop()
-        if isinstance(item, Term):
+    items: list[Any] = list(roots)
+    for item in items:
+        if type(item) is Term:
             if item not in seen:
                 seen.add(item)
                 if item.op != "table" and item.op not in stop:
-                    stack.extend(item.args)
+                    items += item.args
         elif isinstance(item, tuple):
-            stack.extend(item)
+            items += item
     return seen

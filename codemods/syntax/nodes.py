@@ -9,6 +9,8 @@ from typing import TypeVar
 
 Node = TypeVar("Node", bound=ast.AST)
 
+# The fields that hold no node, or one with nothing in it.
+_LEAVES = {"ctx", "op", "ops", "type_comment", "arg", "attr", "conversion", "is_async", "simple", "kwd_attrs"}
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 _BLOCKS_OF = {
     kind: blocks
@@ -34,6 +36,35 @@ def statements(node: ast.AST) -> list[ast.AST]:
         for field in _BLOCKS_OF.get(type(holder), ()):
             found += (block := getattr(holder, field))
             holders += of_kinds(block, _BLOCKS_OF)
+    return found
+
+
+class _ChildFields(dict[type[ast.AST], tuple[str, ...]]):
+    def __missing__(self, kind: type[ast.AST]) -> tuple[str, ...]:
+        return self.setdefault(kind, tuple(name for name in kind._fields if name not in _LEAVES))
+
+
+_CHILD_FIELDS = _ChildFields({ast.Name: (), ast.Constant: (), ast.Global: (), ast.Nonlocal: ()})
+
+
+def children(node: ast.AST) -> list[ast.AST]:
+    """As `ast.iter_child_nodes` less contexts and operators, in a third of the time."""
+    found: list[ast.AST] = []
+    for field in _CHILD_FIELDS[type(node)]:
+        value = getattr(node, field, None)
+        if type(value) is list:
+            found += filter(None, value)
+        elif isinstance(value, ast.AST):
+            found.append(value)
+    return found
+
+
+def walk(node: ast.AST) -> list[ast.AST]:
+    """As `ast.walk`, by way of `children`."""
+    found = [node]
+    for each in found:
+        if type(each) is not ast.Name:
+            found += children(each)
     return found
 
 
@@ -78,12 +109,7 @@ def built_nodes(node: ast.AST) -> Iterator[ast.AST]:
         node = stack.pop()
         yield node
         if not hasattr(node, "lineno"):
-            for field in reversed(node._fields):
-                value = getattr(node, field, None)
-                if type(value) is list:
-                    stack += filter(None, reversed(value))
-                elif isinstance(value, ast.AST):
-                    stack.append(value)
+            stack += reversed(children(node))
 
 
 def full_name(name: str) -> ast.Name:

@@ -15,6 +15,7 @@ from typing import Any
 
 from codemods.syntax.nodes import (
     bound_name,
+    children,
     dotted,
     first_line,
     imported_name,
@@ -46,8 +47,6 @@ _SPECIAL = frozenset(
     }
 )
 _OPERATIONS = frozenset({ast.BinOp, ast.Compare, ast.AugAssign})
-_LEAVES = {"ctx", "op", "ops", "type_comment", "arg", "attr", "conversion", "is_async", "simple", "kwd_attrs"}
-_CHILDREN: dict[type, tuple[str, ...]] = {}
 
 
 @dataclass(slots=True, eq=False)
@@ -340,46 +339,40 @@ class Scopes:
     def _visit(self, stack: list[Any], scope: Scope) -> None:
         """The hot loop: every node of a scope passes through here once, in source order."""
         parents, homes, loads = self.parents, self._homes, scope.loads
-        pop, push = stack.pop, stack.append
         while stack:
-            node = pop()
-            kind = type(node)
+            kind = type(node := stack.pop())
+            while kind is ast.Attribute or kind is ast.keyword:
+                if kind is ast.Attribute:
+                    self.attributes.append(node)
+                parents[inner := node.value] = node
+                kind = type(node := inner)
             if kind is ast.Name:
                 homes[node] = scope
                 if type(node.ctx) is not ast.Load:
                     self._bind(node.id, node, scope)
-                elif node.id in loads:
-                    loads[node.id].append(node)
+                elif (name := node.id) in loads:
+                    loads[name].append(node)
                 else:
-                    loads[node.id] = [node]
-            elif kind is ast.Attribute or kind is ast.keyword:
-                parents[node.value] = node
-                push(node.value)
-                if kind is ast.Attribute:
-                    self.attributes.append(node)
-            elif kind is ast.Constant:
+                    loads[name] = [node]
+                continue
+            if kind is ast.Constant:
                 if type(node.value) is str:
                     self.strings.append(node)
-            elif kind is ast.Call:
+                continue
+            if kind is ast.Call:
                 self.calls.append(node)
-                for child in reversed((node.func, *node.args, *node.keywords)):
-                    parents[child] = node
-                    push(child)
-            elif not (kind in _SPECIAL and self._visit_special(node, scope)):
+                below = [node.func, *node.args, *node.keywords]
+            elif kind is ast.Assign:
+                below = [*node.targets, node.value]
+            elif kind in _SPECIAL and self._visit_special(node, scope):
+                continue
+            else:
+                below = children(node)
                 if kind in _OPERATIONS:
                     self.operations.append(node)
-                if kind not in _CHILDREN:
-                    _CHILDREN[kind] = tuple(name for name in reversed(kind._fields) if name not in _LEAVES)
-                for name in _CHILDREN[kind]:
-                    value = getattr(node, name, None)
-                    if type(value) is list:
-                        for child in reversed(value):
-                            if child is not None:
-                                parents[child] = node
-                                push(child)
-                    elif isinstance(value, ast.AST):
-                        parents[value] = node
-                        push(value)
+            for child in below:
+                parents[child] = node
+            stack += below[::-1]
 
     def _visit_special(self, node: ast.AST, scope: Scope) -> bool:
         """Record what a node binds. True if its children have been dealt with too."""

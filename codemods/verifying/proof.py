@@ -143,10 +143,11 @@ def prove(old: Program, new: Program, context: InferenceContext, goal: Goal) -> 
                 succeeded = True
                 continue
             deepest = _DEEPEST if tried.is_transparent or not tried.old.run.parameters else _DEEPEST_IF_OPAQUE
-            is_hopeless = depth >= deepest or (depth == 0 and _is_hopeless(wanted, given))
-            split = not is_hopeless and next(
-                filter(None, map(_cases, _questions(tried, wanted, given))), None
-            )
+            sides = (wanted, given) if depth < deepest else (None, None)
+            before, after = (reachable(side) if side else set() for side in sides)
+            is_hopeless = depth >= deepest or (depth == 0 and _is_hopeless(before, after))
+            questions = _questions(tried, before ^ after if given else set())
+            split = not is_hopeless and next(filter(None, map(_cases, questions)), None)
         if not split:
             proof.obstacle = ""
             return proof
@@ -167,11 +168,11 @@ def _concluded(proof: Proof, succeeded: bool) -> Proof:
     return proof
 
 
-def _is_hopeless(wanted: Term, given: Term | None) -> bool:
+def _is_hopeless(before: set[Term], after: set[Term]) -> bool:
     """No case helps if the new side always raises, an op has no model, or a changed operator is unapplied."""
-    if given is None:
+    if not after:
         return True
-    terms = reachable(wanted, given)
+    terms = before | after
     meanings = {(key.op, key.args[0]) for key in terms if key.op.startswith("__") and callable(key.args[0])}
     return len(meanings) > len(dict(meanings)) or any(key.op == "unmodelled" for key in terms)
 
@@ -183,11 +184,10 @@ def _cases(question: Value) -> tuple[Choice[Value], list[frozenset[Value]]] | No
         return None
 
 
-def _questions(tried: Attempt, wanted: Term, given: Term | None) -> Iterator[Value]:
-    """Open questions, those first that bear on the parts where the graphs differ."""
-    apart = reachable(wanted) ^ (reachable(given) if given else set())
+def _questions(tried: Attempt, apart: set[Term]) -> Iterator[Value]:
+    """Open questions, those first that bear on the terms that only one graph has."""
     doubts = [*tried.context.doubts, *tried.new_context.doubts]
-    yield from (doubt.question for doubt in doubts if given and doubt.subject in apart)
+    yield from (doubt.question for doubt in doubts if doubt.subject in apart)
     for question in tried.new_context.learned:
         try:
             yield question()

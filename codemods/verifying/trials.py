@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from codemods.shapes.terms import term
 from codemods.shapes.values import Many, Unknown, Value
+from codemods.syntax.nodes import children, walk
 from codemods.syntax.scopes import Scopes
 from codemods.verifying.lifting.annotations import is_foreign
 from codemods.verifying.lifting.module import Module
@@ -24,7 +25,7 @@ class Trial:
 
 
 def trial_of(scopes: Scopes, versions: Versions, site: ast.AST, old: ast.expr, new: ast.expr) -> Trial:
-    forms = _Forms(scopes, versions, set(ast.walk(site)) - {site, getattr(site, "func", None)})
+    forms = _Forms(scopes, versions, set(walk(site)) - {site, getattr(site, "func", None)})
     form = forms.of(old), forms.of(new)
     return Trial(site, old, new, list(forms.operands), form)
 
@@ -96,7 +97,7 @@ def _met_by_python(root: ast.AST, operands: set[ast.AST]) -> list[tuple[ast.AST,
     met: list[tuple[ast.AST, type]] = []
     pending = [root]
     for node in pending:
-        for child in ast.iter_child_nodes(node):
+        for child in children(node):
             if child not in operands:
                 pending.append(child)
             elif isinstance(node, python):
