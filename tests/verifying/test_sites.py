@@ -87,3 +87,25 @@ def test_an_opaque_operand_is_named():
 def test_a_receiver_must_be_shown_to_be_a_plain_array(source, answer):
     verifier, site = verifier_and_call(source, "ptp")
     assert verifier.receiver(site.func.value) is answer
+
+
+@pytest.mark.parametrize(
+    ("change", "is_proved"),
+    [
+        ("self.other, x[self.ids] = v", True),
+        ("setattr(self, 'other', v)", True),
+        ("setattr(v, k, vars(v))", True),
+        ("a, [*self.ids] = v", False),
+        ("with v as self.ids: pass", False),
+        ("for self.ids in v: pass", False),
+        ("setattr(self, 'ids', v)", False),
+        ("setattr(self, k, v)", False),
+        ("object.__setattr__(self, k, v)", False),
+        ("self.__dict__.update(v)", False),
+        ("vars(self)[k] = v", False),
+    ],
+)
+def test_an_attribute_keeps_its_facts_only_if_nothing_else_may_set_it(change, is_proved):
+    model = f"class M:| def __init__(self): self.ids = np.zeros(3)| def load(self, k, v):|  {change}"
+    judgement = in1d_as_isin(f"{model}| def f(self, b): return np.in1d(self.ids, b)")
+    assert (judgement.verdict == "equivalent") is is_proved

@@ -182,7 +182,6 @@ class Lifter(Machine):
 
         def build() -> dict[str, Value]:
             calls.follow(self, Function(setup, None), self._arguments(setup, instance, "__init__."))
-            once = self.module.attribute_stores
             always = {
                 t.attr
                 for s in setup.body
@@ -190,9 +189,8 @@ class Lifter(Machine):
                 for t in s.targets
                 if isinstance(t, ast.Attribute)
             }
-            return {
-                key[1]: value for key, value in self.stored.items() if once[key[1]] == 1 and key[1] in always
-            }
+            stored = {name: value for (_, name, _), value in self.stored.items() if name in always}
+            return {name: value for name, value in stored.items() if self.module.is_set_once(name)}
 
         kept = self.unmodelled, self.escaped, self.arms, self.visits
         self.unmodelled, self.escaped, self.arms = [], [], {}

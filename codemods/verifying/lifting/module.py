@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
 
+from codemods.syntax.nodes import dotted
 from codemods.syntax.scopes import Scopes
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
@@ -62,6 +63,25 @@ class Module:
             elif type(target) is not ast.Name:
                 targets += [target.value] if type(target) is ast.Starred else getattr(target, "elts", ())
         return count
+
+    def is_set_once(self, attribute: str) -> bool:
+        by_name = self._set_by_name
+        return self.attribute_stores[attribute] == 1 and attribute not in by_name and None not in by_name
+
+    @cached_property
+    def _set_by_name(self) -> set[object]:
+        """What is given to `setattr`. None stands for any attribute of `self`, as with `self.__dict__`."""
+        names: set[object] = set()
+        for scope in self.scopes.walk():
+            for use in (*scope.loads.get("setattr", ()), *scope.loads.get("vars", ())):
+                match self.scopes.parent(use):
+                    case ast.Call(args=[_, ast.Constant(name), _]):
+                        names.add(name)
+                    case ast.Call(args=[ast.Name("self"), *_]):
+                        names.add(None)
+        tables = (node for node in self.scopes.attributes if node.attr in ("__dict__", "__setattr__"))
+        is_open = any(node.attr != "__dict__" or dotted(node.value) == ["self"] for node in tables)
+        return names | {None} if is_open else names
 
     @cached_property
     def functions(self) -> dict[str, tuple[FunctionNode, ast.ClassDef | None]]:
