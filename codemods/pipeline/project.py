@@ -1,49 +1,28 @@
 """What the rest of a project says about one file: re-exports, method names, and who imports from it."""
 
-import ast
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache, partial
-from itertools import repeat
-from typing import NamedTuple
 
 from stringzilla import contains
 
-from codemods.errors import SourceError
 from codemods.matching.options import Project
-from codemods.matching.origins import chosen_library
-from codemods.matching.screen_blocks import skeleton
-from codemods.matching.screen_lexing import IMPORTED, imported_names, occurrences
+from codemods.pipeline.neighbours import (
+    Meaning,
+    chains_after,
+    imports_in,
+    meanings_in,
+    passed_on,
+    read_module,
+    spelled,
+)
 from codemods.sources.discovery import DOC_SUFFIXES, PYTHON_SUFFIXES, ancestors, discover, is_project_root
-from codemods.sources.documents import read_document
-from codemods.sources.programs import python_program
-from codemods.sources.reading import read_bytes
-from codemods.syntax.parsing import parse
-from codemods.syntax.scopes import Scopes
 
-_IMPORT = re.compile(rb"import(?<![\w.]import)\b%s" % IMPORTED)
-_FROM = re.compile(rb"from[ \t]*([\w.\x80-\xff]+)[\s\\]*\Z")
-_ALIAS = re.compile(rb"\n[ \t]*+(\w++) *+= *+[A-Za-z_][\w.]*+(?:[ \t]*(?=[\r\n#])| if )")
-_CHAIN = re.compile(rb"(?:\.\w+)+")
 _MAX_HOPS = 20
-
-
-class _Import(NamedTuple):
-    """`name` is dotted, with the leading dots of a relative import and a final `*` for a star."""
-
-    name: str
-    variable: bytes
-
-
-class _Meaning(NamedTuple):
-    """What a name stands for. It is not sure if a variable on the way may hold something else too."""
-
-    name: str
-    is_sure: bool = True
 
 
 class ProjectTree:
@@ -75,8 +54,8 @@ class ProjectTree:
         self._search_path = lru_cache(maxsize=None)(self._find_search_path)
         self._ancestors = lru_cache(maxsize=None)(lambda folder: tuple(ancestors(folder)))
         self._taken = lru_cache(maxsize=None)(self._taken_from)
-        self._passed_on = lru_cache(maxsize=None)(_passed_on)
-        self._meanings = lru_cache(maxsize=None)(partial(_meanings, roots))
+        self._passed_on = lru_cache(maxsize=None)(passed_on)
+        self._meanings = lru_cache(maxsize=None)(partial(meanings_in, roots))
 
     def about(self, path: str, follow: bool) -> Project:
         """`follow` asks for re-exports."""
@@ -94,31 +73,31 @@ class ProjectTree:
 
         return replace(project, origin=cache(origin), possible=lambda name: trace(name).name)
 
-    def _trace(self, folder: str, name: str) -> _Meaning:
+    def _trace(self, folder: str, name: str) -> Meaning:
         """The library's own name for what a file in `folder` reaches through the project's modules."""
         current, is_sure = name, True
         for _ in range(_MAX_HOPS):
             current = self._absolute(folder, current)
             if current.partition(".")[0] in self.roots:
-                return _Meaning(current, is_sure)
+                return Meaning(current, is_sure)
             if (hop := self._hop(self._starts(folder, current), current)) is None:
                 break
             folder, meaning = hop
             current, is_sure = meaning.name, is_sure and meaning.is_sure
-        return _Meaning(name)
+        return Meaning(name)
 
     def reached_roots(self, path: str, data: bytes) -> set[str]:
         """The packages that a file reaches by way of the project, judged from its text."""
         folder = os.path.dirname(os.path.abspath(path))
         names: set[str] = set()
-        for name, variable in _imports(data):
+        for name, variable in imports_in(data):
             if name.partition(".")[0] in self.roots or not self._is_in_project(folder, name):
                 continue
             if name.endswith("*"):
                 chains = re.findall(rb"(?<![\w.])[A-Za-z_]\w*(?:\.\w+)*", data)
                 names.update(name[:-1] + chain.decode() for chain in chains)
             else:
-                names.update(_spelled(name, variable, data))
+                names.update(spelled(name, variable, data))
         return {self._trace(folder, name).name.partition(".")[0] for name in names}.intersection(self.roots)
 
     def defines(self, name: str) -> bool:
@@ -126,7 +105,7 @@ class ProjectTree:
             word = re.escape(name.encode())
             pattern = re.compile(rb"%s(?:(?<=[ \t]def %s)\b|(?<=self\.%s) *=(?!=))" % (word, word, word))
             known = set(self._lacking.get(name, ()))
-            texts = (_read(path) for path in self._files if path not in known)
+            texts = (read_module(path) for path in self._files if path not in known)
             self._defined[name] = any(contains(data, name) and pattern.search(data) for data in texts)
         return self._defined[name]
 
@@ -138,9 +117,9 @@ class ProjectTree:
     def _names_in(self, library: str) -> dict[str, str]:
         names: dict[str, str] = {}
         for path in sorted(map(os.path.abspath, self._files)):
-            for name, variable in _imports(data) if contains(data := _read(path), library) else ():
+            for name, variable in imports_in(data) if contains(data := read_module(path), library) else ():
                 if name.partition(".")[0] == library:
-                    names |= dict.fromkeys(_spelled(name, variable, data), os.path.relpath(path))
+                    names |= dict.fromkeys(spelled(name, variable, data), os.path.relpath(path))
         return names
 
     def _absolute(self, folder: str, name: str) -> str:
@@ -161,7 +140,7 @@ class ProjectTree:
         first = name.partition(".")[0]
         return not first or any(self._module(start, first) for start in self._search_path(folder))
 
-    def _hop_from(self, starts: Sequence[str], name: str) -> tuple[str, _Meaning] | None:
+    def _hop_from(self, starts: Sequence[str], name: str) -> tuple[str, Meaning] | None:
         """Follow one re-export: give the folder of the module that makes it, and the name as it is there."""
         parts = name.lstrip(".").split(".")
         if name.startswith("."):
@@ -181,7 +160,7 @@ class ProjectTree:
             place = inner
         return None
 
-    def _meaning(self, file: str, name: str) -> _Meaning | None:
+    def _meaning(self, file: str, name: str) -> Meaning | None:
         """The dotted name that a module's top-level variable stands for."""
         variables, stars, defined = self._passed_on(file)
         if name.encode() in variables and name in (meanings := self._meanings(file, variables)):
@@ -198,7 +177,7 @@ class ProjectTree:
         try:
             names = (star[:-1] + name for star in reversed(stars) if star.partition(".")[0] not in self.roots)
             folder = os.path.dirname(file)
-            return next((_Meaning(n) for n in names if self._hop_from(self._starts(folder, n), n)), None)
+            return next((Meaning(n) for n in names if self._hop_from(self._starts(folder, n), n)), None)
         finally:
             self._stars_entered.remove((file, name))
 
@@ -243,7 +222,7 @@ class ProjectTree:
         """The files with an import in whose last two parts, one of which names the module, a word stands."""
         importers = defaultdict(list)
         for path in self._files:
-            parts = {part for each in _imports(_read(path)) for part in each.name.rsplit(".", 2)[-2:]}
+            parts = {part for each in imports_in(read_module(path)) for part in each.name.rsplit(".", 2)[-2:]}
             for part in parts:
                 importers[part].append(path)
         return importers
@@ -253,11 +232,11 @@ class ProjectTree:
         module = os.path.splitext(path)[0]
         stem, taken = os.path.basename(module), set[bytes]()
         for importer in map(os.path.abspath, self._importers.get(stem, ())):
-            data = _read(importer)
-            for name, variable in (each for each in _imports(data) if stem in each.name):
+            data = read_module(importer)
+            for name, variable in (each for each in imports_in(data) if stem in each.name):
                 owner, _, last = name.rpartition(".")
                 if self._may_name(importer, name, module):
-                    taken.update(chain.split(b".")[1] for chain in _chains(variable, data))
+                    taken.update(chain.split(b".")[1] for chain in chains_after(variable, data))
                 elif self._may_name(importer, owner, module):
                     taken.update(re.findall(rb"\w+", data) if last == "*" else [last.encode()])
         return frozenset(taken)
@@ -277,65 +256,3 @@ def _root_of(folder: str) -> str | None:
 def _above_package(folder: str) -> str:
     folders = ancestors(folder)
     return next((each for each in folders if not os.path.isfile(os.path.join(each, "__init__.py"))), folder)
-
-
-def _read(path: str) -> bytes:
-    """A neighbour that cannot be read says nothing. A notebook's line breaks are made real."""
-    try:
-        data = read_bytes(path)
-    except SourceError:
-        return b""
-    return re.sub(rb'\\n(?:",\s*")?|"', b"\n", data) if path.endswith(".ipynb") else data
-
-
-def _imports(data: bytes) -> Iterator[_Import]:
-    for found in _IMPORT.finditer(data):
-        source = _FROM.search(data, max(found.start() - 200, 0), found.start())
-        module = source[1].decode(errors="replace") if source else ""
-        for name, variable in imported_names(found[1]):
-            yield _Import(module + "." * (bool(module) and not module.endswith(".")) + name, variable)
-
-
-def _spelled(name: str, variable: bytes, data: bytes) -> list[str]:
-    """An imported name, and those under it that a text reads from its variable."""
-    return [name, *(name + chain.decode() for chain in _chains(variable, data))]
-
-
-def _chains(variable: bytes, data: bytes) -> list[bytes]:
-    """The attributes that follow a variable in a text, as `.a.b`, each once."""
-    ends = map(len(variable).__add__, occurrences(data, variable))
-    return list(dict.fromkeys(map(re.Match.group, filter(None, map(_CHAIN.match, repeat(data), ends)))))
-
-
-def _passed_on(path: str) -> tuple[frozenset[bytes], list[str], frozenset[bytes]]:
-    """From a module's text: the variables that may stand for something else, its stars, and their rivals."""
-    data = b"\n" + _read(path) + b"\n"
-    found = list(_imports(data))
-    variables = {*(each.variable.partition(b".")[0] for each in found), *_ALIAS.findall(data)}
-    stars = [each.name for each in found if each.name.endswith("*")]
-    defined = re.findall(rb"\n(?:def |class |async def )?(\w+) *[=(:]", data) if stars else ()
-    return frozenset(variables), stars, frozenset(defined)
-
-
-def _top_level(text: str) -> ast.Module:
-    """A tree with all that binds the module's own variables. Most of its functions need not be parsed."""
-    try:
-        return parse(skeleton(text.encode(), ()).decode())
-    except SourceError:
-        return parse(text)
-
-
-def _meanings(roots: Collection[str], path: str, variables: frozenset[bytes]) -> dict[str, _Meaning | None]:
-    """What those of the variables that the module binds stand for. All at once, so that it is parsed once."""
-    try:
-        scopes = Scopes(_top_level(python_program(read_document(path)).text))
-    except SourceError:
-        return {}
-    found = ((name, scopes.lookup(name, scopes.module)) for name in map(bytes.decode, variables))
-    meanings: dict[str, _Meaning | None] = {}
-    for name, bindings in found:
-        if bindings:
-            sure = scopes.meaning(name, bindings)
-            meaning = sure or chosen_library(bindings, scopes, roots)
-            meanings[name] = _Meaning(meaning, bool(sure)) if meaning else None
-    return meanings

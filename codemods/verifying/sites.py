@@ -84,7 +84,7 @@ class SiteVerifier:
         )
         if general.lacks_model or (general.judgement and not needs_facts):
             return general.judgement
-        if not (facts or general.judgement):
+        if not ((facts and trial.operands) or general.judgement):
             return None
         local = self._surroundings.facts(host := self._surroundings.host(site))
         proof = self._from_facts(trial, [local], same_values)

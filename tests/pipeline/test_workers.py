@@ -1,4 +1,5 @@
 import os
+import random
 import signal
 
 import pytest
@@ -29,3 +30,15 @@ def test_no_worker_outlives_an_abandoned_run():
     results.close()
     with pytest.raises(ProcessLookupError):
         os.kill(pid, 0)
+
+
+def test_a_batch_is_lost_item_by_item_whatever_the_shares():
+    def job(item):
+        if item % 17 == 3:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return item
+
+    generator = random.Random(0)
+    shares = [generator.choice([0, 0.01, 0.3, 1, 40]) for _ in range(120)]
+    results = list(map_items(job, range(120), 3, lambda item, cause: None, shares))
+    assert sorted(results) == [(item, None if item % 17 == 3 else item) for item in range(120)]

@@ -313,3 +313,27 @@ def test_the_number_of_workers_changes_no_answer(project):
     alone = project.report("check", "--jobs", "1")
     assert len(alone["findings"]) == 30
     assert project.report("check", "--jobs", "3") == alone
+
+
+@pytest.mark.parametrize("pins", ["requirements.txt", "requirements/base.in", "dev-requirements.txt"])
+def test_pins_and_settings_reach_through_folders_that_have_none(project, pins):
+    code = "import numpy as np\nnp.trapz(x), np.NaN\n"
+    project.write({"pyproject.toml": "", f"a/b/{pins}": "numpy>=1.20", "a/e/.git/HEAD": ""})
+    project.write({"a/pyproject.toml": '[tool.codemods]\nignore = ["NaN"]'})
+    names = ["a/b/c/d/m.py", "a/c/d/m.py", "a/e/f/m.py"]
+    project.write(dict.fromkeys(names, code))
+    assert project.report("check", *names)["findings"] == project.report("check")["findings"]
+    project.run("fix")
+    assert [project.read(name).split("\n")[1] for name in names] == [
+        "np.trapz(x), np.NaN",
+        "np.trapezoid(x), np.NaN",
+        "np.trapezoid(x), np.nan",
+    ]
+
+
+@pytest.mark.parametrize("words", [[], ["--exclude", "own"], ["a.py"]])
+def test_files_that_a_run_leaves_out_still_speak_for_the_project(project, words):
+    project.write({"a.py": "import numpy as np\nx.tostring()\n"})
+    assert project.report("check", "--rules", "numpy-2", *words)["findings"]
+    project.write({"own/c.py": "class Tree:\n    def tostring(self): pass\n"})
+    assert not project.report("check", "--rules", "numpy-2", *words)["findings"]

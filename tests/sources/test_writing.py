@@ -84,6 +84,18 @@ def test_nothing_is_replaced_before_the_end_and_one_failure_stops_no_other_file(
     assert files() == OLD | {"c.py": b"new c"}
 
 
+def test_many_files_are_all_written_but_for_those_that_cannot_be_staged():
+    names = [f"pkg/m{number}.py" for number in range(75)]
+    gone = [names[0], names[20], names[-1]]
+    for name in set(names) - set(gone):
+        Path(name).write_bytes(b"old")
+    with closing(Writer()) as writer:
+        for name in names:
+            writer.add(Change(name, b"old", name.encode()))
+        assert sorted(error.path for error in writer.finish()) == gone
+    assert files() == OLD | {name: name.encode() for name in names if name not in gone}
+
+
 def add_and_wait(writer, change):
     writer.add(change)
     while not any(path.stat().st_mode & 0o044 for path in Path().glob(".*-tmp")):
