@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 
 from codemods.findings import Finding, Report, VerifyReport
@@ -61,7 +62,7 @@ def verify_lines(report: VerifyReport, *, concise: bool, explain: bool, width: i
                     (f" {result.name} {summary.grounds(judgement)}", ""),
                 ]
                 continue
-            heading = [(f"  {judgement.verdict:<12}", _style(judgement)), (result.name, "bold")]
+            heading = [(f"  {judgement.verdict:<12}", _style(judgement.verdict)), (result.name, "bold")]
             heading.append((f"  line {result.line}", "dim"))
             yield [*heading, (f"  {judgement.result}", "cyan")] if judgement.result else heading
             if judgement.verdict is not Verdict.EQUIVALENT:
@@ -82,31 +83,33 @@ def _heading(finding: Finding) -> list[Span]:
     ]
 
 
-def _finding(finding: Finding, explain: bool, width: int | None) -> Iterator[Line]:
-    yield _heading(finding)
-    yield from _prose([("  ", "")], finding.message, width)
+def _finding(finding: Finding, explain: bool, width: int | None) -> list[Line]:
+    lines = [_heading(finding), *_prose([("  ", "")], finding.message, width)]
     first = finding.start.cell_line or finding.start.line
     gutter = len(str(first + finding.excerpt.count("\n"))) + 2
     colour = _STATUS_COLOURS[status(finding)]
     if finding.excerpt:
-        yield from _excerpt(finding, first, gutter, colour)
+        lines += _excerpt(finding, first, gutter, colour)
     if finding.replacement is not None:
         for index, text in _abridged(finding.replacement):
             mark = " " * gutter + ("   " if index else " → ")
-            yield [(mark, "dim"), (head(text, _SITE_LENGTH).expandtabs(4), colour)]
-    margin = (" " * (gutter + 3), "")
+            lines.append([(mark, "dim"), (head(text, _SITE_LENGTH).expandtabs(4), colour)])
     if judgement := finding.judgement:
-        lead = [margin, (judgement.verdict, _style(judgement))]
-        if judgement.result:
-            lead.append((f" {judgement.result}", "cyan"))
-        yield from _prose(
-            [*lead, (": " if judgement.reason else "", "")], judgement.reason, width, gutter + 3
-        )
+        lines += _verdict(judgement.verdict, judgement.result, judgement.reason, gutter + 3, width)
         if judgement.witness or judgement.graphs:
-            yield from _evidence(judgement, gutter + 3, explain, width, locate=finding.replacement is None)
+            lines += _evidence(judgement, gutter + 3, explain, width, locate=finding.replacement is None)
     if finding.link and summary.is_left(finding):
-        yield [margin, (finding.link, "dim")]
-    yield []
+        lines.append([(" " * (gutter + 3), ""), (finding.link, "dim")])
+    return [*lines, []]
+
+
+@lru_cache(maxsize=256)
+def _verdict(verdict: Verdict, result: str | None, reason: str, indent: int, width: int | None) -> list[Line]:
+    """Thousands of findings share a few of these."""
+    lead = [(" " * indent, ""), (verdict, _style(verdict))]
+    if result:
+        lead.append((f" {result}", "cyan"))
+    return _prose([*lead, (": " if reason else "", "")], reason, width, indent)
 
 
 def _excerpt(finding: Finding, first: int, gutter: int, colour: str) -> Iterator[Line]:
@@ -135,8 +138,8 @@ def _abridged(text: str) -> list[tuple[int, str]]:
     return [*lines[: _EXCERPT_LINES - 2], (-1, "..."), lines[-1]]
 
 
-def _style(judgement: Judgement) -> str:
-    return f"bold {_VERDICT_COLOURS[judgement.verdict]}"
+def _style(verdict: Verdict) -> str:
+    return f"bold {_VERDICT_COLOURS[verdict]}"
 
 
 def _evidence(
@@ -166,12 +169,11 @@ def _evidence(
 
 def _prose(
     lead: list[Span], text: str, width: int | None, indent: int | None = None, style: str = ""
-) -> Iterator[Line]:
+) -> list[Line]:
     """`text` after `lead`, wrapped to hang at `indent`, which is by default the end of `lead`."""
     text = one_line(text)
     if width is None or (taken := sum(len(part) for part, _ in lead)) + len(text) <= width or not text:
-        yield [*lead, (text, style)]
-        return
+        return [[*lead, (text, style)]]
     first, *rest = textwrap.wrap(
         text,
         width,
@@ -180,8 +182,7 @@ def _prose(
         break_long_words=False,
         break_on_hyphens=False,
     )
-    yield [*lead, (first[taken:], style)]
-    yield from ([(line, style)] for line in rest)
+    return [[*lead, (first[taken:], style)], *([(line, style)] for line in rest)]
 
 
 def _to_do(report: Report, width: int | None) -> Iterator[Line]:
