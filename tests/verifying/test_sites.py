@@ -95,6 +95,12 @@ def test_a_receiver_must_be_shown_to_be_a_plain_array(source, answer):
         ("self.other, x[self.ids] = v", True),
         ("setattr(self, 'other', v)", True),
         ("setattr(v, k, vars(v))", True),
+        ("print(vars(self), self.__dict__.copy())", True),
+        ("pass|class Config:| def load(self, k, v): setattr(self, k, v)|class N(M):", True),
+        ("pass|class N(M):| def load(this, k, v): builtins.setattr(this, k, v)", False),
+        ("[0 for self.ids in v]", False),
+        ("self.__setattr__(k, v)", False),
+        ("self.__dict__ = v", False),
         ("a, [*self.ids] = v", False),
         ("with v as self.ids: pass", False),
         ("for self.ids in v: pass", False),
@@ -106,6 +112,6 @@ def test_a_receiver_must_be_shown_to_be_a_plain_array(source, answer):
     ],
 )
 def test_an_attribute_keeps_its_facts_only_if_nothing_else_may_set_it(change, is_proved):
-    model = f"class M:| def __init__(self): self.ids = np.zeros(3)| def load(self, k, v):|  {change}"
-    judgement = in1d_as_isin(f"{model}| def f(self, b): return np.in1d(self.ids, b)")
+    model = "class M:| def __init__(self): self.ids = np.zeros(3)| def load(self, k, v):|  "
+    judgement = in1d_as_isin(f"{model}{change}| def f(self, b): return np.in1d(self.ids, b)")
     assert (judgement.verdict == "equivalent") is is_proved

@@ -190,7 +190,7 @@ class Lifter(Machine):
                 if isinstance(t, ast.Attribute)
             }
             stored = {name: value for (_, name, _), value in self.stored.items() if name in always}
-            return {name: value for name, value in stored.items() if self.module.is_set_once(name)}
+            return {name: value for name, value in stored.items() if self.module.is_set_once(owner, name)}
 
         kept = self.unmodelled, self.escaped, self.arms, self.visits
         self.unmodelled, self.escaped, self.arms = [], [], {}

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
 
-from codemods.syntax.nodes import dotted
 from codemods.syntax.scopes import Scopes
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
@@ -51,37 +50,65 @@ class Module:
     def attribute_stores(self) -> Counter[str]:
         """How often each attribute name is assigned or defined as a method."""
         count: Counter[str] = Counter()
-        find = self.scopes.statements_of
-        for node in find(ast.ClassDef):
-            count.update(child.name for child in node.body if isinstance(child, FunctionNode))
-        targets = [each for node in find(ast.Assign, ast.Delete) for each in node.targets]
-        targets += (node.target for node in find(ast.AnnAssign, ast.AugAssign, ast.For, ast.AsyncFor))
-        targets += (item.optional_vars for node in find(ast.With, ast.AsyncWith) for item in node.items)
-        for target in targets:
-            if type(target) is ast.Attribute:
-                count[target.attr] += 1
-            elif type(target) is not ast.Name:
-                targets += [target.value] if type(target) is ast.Starred else getattr(target, "elts", ())
+        for owner in self.scopes.statements_of(ast.ClassDef):
+            count.update(child.name for child in owner.body if isinstance(child, FunctionNode))
+        count.update(name for _, name in self._stores if name is not None)
         return count
 
-    def is_set_once(self, attribute: str) -> bool:
-        by_name = self._set_by_name
-        return self.attribute_stores[attribute] == 1 and attribute not in by_name and None not in by_name
+    def is_set_once(self, owner: ast.ClassDef, attribute: str) -> bool:
+        """False too if the class, a base or a subclass sets attributes of `self` whose names are computed."""
+        return self.attribute_stores[attribute] == 1 and not any(
+            other in self._lineage(owner) or owner in self._lineage(other) for other in self._open_classes
+        )
+
+    def _lineage(self, owner: ast.ClassDef) -> list[ast.ClassDef]:
+        """The class and its bases, as far as they are in this module."""
+        found = [owner]
+        for each in found:
+            names = (base for base in each.bases if isinstance(base, ast.Name))
+            nodes = (binding.node for name in names for binding in self.scopes.bindings(name))
+            found += (node for node in nodes if isinstance(node, ast.ClassDef) and node not in found)
+        return found
 
     @cached_property
-    def _set_by_name(self) -> set[object]:
-        """What is given to `setattr`. None stands for any attribute of `self`, as with `self.__dict__`."""
-        names: set[object] = set()
-        for scope in self.scopes.walk():
-            for use in (*scope.loads.get("setattr", ()), *scope.loads.get("vars", ())):
-                match self.scopes.parent(use):
-                    case ast.Call(args=[_, ast.Constant(name), _]):
-                        names.add(name)
-                    case ast.Call(args=[ast.Name("self"), *_]):
-                        names.add(None)
-        tables = (node for node in self.scopes.attributes if node.attr in ("__dict__", "__setattr__"))
-        is_open = any(node.attr != "__dict__" or dotted(node.value) == ["self"] for node in tables)
-        return names | {None} if is_open else names
+    def _open_classes(self) -> set[ast.ClassDef]:
+        found: list[ast.ClassDef] = []
+        targets = (target for target, name in self._stores if name is None and type(target) is ast.Name)
+        for binding in (binding for target in targets for binding in self.scopes.bindings(target)):
+            owner = self.scopes.parent(method := binding.scope.node)
+            if isinstance(method, FunctionNode) and isinstance(owner, ast.ClassDef):
+                is_receiver = binding.node in [*method.args.posonlyargs, *method.args.args][:1]
+                found += [owner] * is_receiver
+        return set(found)
+
+    @cached_property
+    def _stores(self) -> list[tuple[ast.expr, str | None]]:
+        """Each object whose attribute is set or deleted, with the name; None if that is computed."""
+        for _ in self.scopes.walk():
+            pass
+        stores: list[tuple[ast.expr, str | None]] = []
+        for node in self.scopes.attributes:
+            if type(node.ctx) is not ast.Load:
+                stores.append((node.value, None if node.attr == "__dict__" else node.attr))
+            elif node.attr == "__dict__" and self._may_be_written(node):
+                stores.append((node.value, None))
+        for call in self.scopes.calls:
+            function = getattr(call.func, "id", None) or getattr(call.func, "attr", None)
+            if function == "vars" and call.args and self._may_be_written(call):
+                stores.append((call.args[0], None))
+            elif function in ("setattr", "__setattr__") and len(call.args) > 1:
+                *_, target, name, _ = getattr(call.func, "value", call.func), *call.args
+                stores.append((target, str(name.value) if isinstance(name, ast.Constant) else None))
+        return stores
+
+    def _may_be_written(self, table: ast.expr) -> bool:
+        """Whether an object's dict is changed here, or given a name under which it could be."""
+        match self.scopes.parent(table):
+            case ast.Subscript(ctx=ast.Store()) | ast.Attribute(attr="update" | "__setitem__"):
+                return True
+            case ast.Assign() | ast.AnnAssign() | ast.NamedExpr():
+                return True
+        return False
 
     @cached_property
     def functions(self) -> dict[str, tuple[FunctionNode, ast.ClassDef | None]]:

@@ -161,7 +161,7 @@ def attribute(run: Machine, receiver: Value, name: str, called: bool = False) ->
         case Instance() if name in receiver.members:
             return receiver.members[name]
         case Instance() if method := run.module.method(receiver.owner, name):
-            if run.module.is_set_once(name):
+            if run.module.is_set_once(receiver.owner, name):
                 return Function(method, None, receiver=(receiver,))
         case Fields() if name in receiver.names:
             return receiver[receiver.names.index(name)]
