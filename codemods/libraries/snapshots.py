@@ -34,7 +34,8 @@ _Target = int | str | bool | None
 class Snapshot:
     """One version of one package. Names are full and dotted. An object's line is parsed when first used."""
 
-    def __init__(self, library: str, version: str, lines: Sequence[SupportsBytes]) -> None:
+    def __init__(self, library: str, version: str, lines: Sequence[SupportsBytes], path: Path) -> None:
+        self._path = path
         self.library = library
         self.version = version
         self._lines = lines
@@ -176,7 +177,10 @@ class Snapshot:
 
     def _record(self, number: int) -> dict[str, Any]:
         if number not in self._records:
-            self._records[number] = json.loads(bytes(self._lines[number]))
+            try:
+                self._records[number] = dict(json.loads(bytes(self._lines[number])))
+            except (IndexError, TypeError, ValueError) as error:
+                raise UsageError(f"{self._path}: line {number + 2} is missing or damaged") from error
         return self._records[number]
 
     def _described(self, name: str) -> dict[str, Any]:
@@ -273,7 +277,7 @@ def read_snapshot(path: Path) -> Snapshot:
             raise UsageError(
                 f"{path}: snapshot format {header['format']} is not supported; generate it again"
             )
-        return Snapshot(header["library"], header["version"], lines[1:])
+        return Snapshot(header["library"], header["version"], lines[1:], path)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
     except (zlib.error, ValueError, KeyError, TypeError) as error:

@@ -1,10 +1,11 @@
+import gzip
 import importlib.util
 import warnings
 
 import pytest
 
 from codemods.errors import UsageError
-from codemods.libraries.snapshots import load_snapshot, read_snapshot, version_has
+from codemods.libraries.snapshots import encode_snapshot, load_snapshot, read_snapshot, version_has
 
 
 @pytest.mark.parametrize(
@@ -63,3 +64,11 @@ def test_a_bad_file_is_named(tmp_path, content):
         (tmp_path / "bad.gz").write_bytes(content)
     with pytest.raises(UsageError, match=r"bad\.gz"):
         read_snapshot(tmp_path / "bad.gz")
+
+
+@pytest.mark.parametrize("rest", [b"", b"{\n", b"3\n", b'{"kind": "module", "members": {"f": 7}}\n'])
+def test_a_damaged_line_is_named_when_it_is_needed(tmp_path, rest):
+    header = encode_snapshot("lib", "1", [])
+    (tmp_path / "bad.gz").write_bytes(gzip.compress(gzip.decompress(header) + rest))
+    with pytest.raises(UsageError, match=r"bad\.gz: line \d is missing or damaged"):
+        read_snapshot(tmp_path / "bad.gz").has("lib.f")
