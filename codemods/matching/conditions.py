@@ -97,7 +97,7 @@ class Conditions:
     is_tensor: Callable[[ast.expr], bool | None]
     result: ast.expr | None = None
     file_uses: Callable[[str], bool | None] = lambda name: None
-    exports: Callable[[str], bool] = lambda name: True
+    placeholders: Placeholders | None = None
 
     def holds(self, text: str) -> bool | None:
         return self.truth(parse_expression(text))
@@ -203,7 +203,7 @@ class Conditions:
         if function == "may_be_list":
             return name in self.bound.passed and bool(lists_given(self.bound.passed[name], self.scopes))
         if function in ("is_concrete", "is_placeholder", "is_symbolic"):
-            ask = getattr(Placeholders(self.scopes, self.exports), function)
+            ask = getattr(self.placeholders or Placeholders(self.scopes), function)
             return ask(self.bound.passed[name]) if name in self.bound.passed else function == "is_concrete"
         if function != "is_tensor" and function not in _KINDS:
             return None

@@ -15,11 +15,13 @@ _LIST_TYPES = re.compile(r"(\w+\.)*([Ll]ist|[Tt]uple|Sequence)\b")
 _COPIERS = frozenset({"builtins.list", "builtins.tuple"})
 _VARIABLE_MAKERS = frozenset({"Variable", "add_weight", "variable"})
 
+Sources = tuple[Binding | None, int]
+
 
 def stems_from(node: ast.expr, maker: str, scopes: Scopes) -> bool:
     """Whether `maker`, or its result, may flow into an expression, by assignments and calls in this file."""
     pending: list[ast.AST] = [node]
-    seen = set()
+    seen, variables = set(), set[Sources]()
     while pending:
         if (each := pending.pop()) in seen:
             continue
@@ -34,8 +36,7 @@ def stems_from(node: ast.expr, maker: str, scopes: Scopes) -> bool:
                 is_named = isinstance(function, ast.Attribute) or scopes.qualified(function)
                 pending += [*arguments, *keywords, *([function] if is_named else [])]
             case ast.Name() if is_from_source(each):
-                for binding in scopes.bindings(each):
-                    pending += given(binding, scopes)
+                pending += given_once(scopes.bindings(each), scopes, variables)
             case _:
                 pending += ast.iter_child_nodes(each)
     return False
@@ -56,6 +57,19 @@ def given(binding: Binding, scopes: Scopes) -> Iterator[ast.expr]:
         case ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.NamedExpr() as statement, _:
             if statement.value:
                 yield statement.value
+
+
+def sources_key(bindings: Sequence[Binding]) -> Sources:
+    """Stands for all the bindings of a variable, or for one of them. A variable may have thousands."""
+    return bindings[0] if bindings else None, len(bindings)
+
+
+def given_once(bindings: Sequence[Binding], scopes: Scopes, entered: set[Sources]) -> list[ast.expr]:
+    """What the bindings are given, unless they have been `entered`."""
+    if (key := sources_key(bindings)) in entered:
+        return []
+    entered.add(key)
+    return [value for binding in bindings for value in given(binding, scopes)]
 
 
 def sources_of(
@@ -201,14 +215,17 @@ def lists_given(node: ast.expr, scopes: Scopes) -> list[ast.expr]:
 def reaching(name: ast.Name, scopes: Scopes) -> Sequence[Binding]:
     """A name's bindings, or only the last before it if that is always run, as `x = stack(x)` is."""
     bindings = scopes.bindings(name)
+    if len(bindings) < 2 or getattr(bindings[-1].node, "lineno", 0) >= name.lineno:
+        return bindings
+    last = max(getattr(each.node, "lineno", 0) for each in bindings)
     for node in scopes.ancestors(name):
         for binding in reversed(bindings):
             statement = binding.node
             if (
                 isinstance(statement, ast.Assign)
-                and statement in getattr(node, "body" if isinstance(node, ast.stmt | ast.Module) else "", ())
+                and statement.lineno == last
                 and (statement.end_lineno or 0) < name.lineno
-                and all(getattr(each.node, "lineno", 0) <= statement.lineno for each in bindings)
+                and statement in getattr(node, "body" if isinstance(node, ast.stmt | ast.Module) else "", ())
             ):
                 return [binding]
     return bindings

@@ -5,9 +5,10 @@ Keras 2 let backend functions take both. In Keras 3 only layers and `keras.ops` 
 
 import ast
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 
-from codemods.matching.origins import given, reaching, stems_from
+from codemods.matching.origins import Sources, given, given_once, reaching, sources_key, stems_from
 from codemods.matching.uses import loads_of
 from codemods.syntax.nodes import is_from_source, is_under
 from codemods.syntax.scopes import Binding, Scopes
@@ -29,21 +30,33 @@ _Function = ast.FunctionDef | ast.Lambda
 
 
 class Placeholders:
-    """`exports` says whether other modules may use a top-level name of this one."""
+    """`exports` says whether other modules may use a top-level name of this one.
 
-    def __init__(self, scopes: Scopes, exports: Callable[[str], bool]) -> None:
+    `may_use` is False for a library name that the program is known not to refer to.
+    """
+
+    def __init__(
+        self,
+        scopes: Scopes,
+        exports: Callable[[str], bool] = lambda name: True,
+        may_use: Callable[[str], bool] = lambda name: True,
+    ) -> None:
         self._scopes = scopes
         self._exports = exports
+        self._may_use = may_use
         self._entered: set[ast.AST] = set()
-        self._answers: dict[Binding, bool] = {}
+        self._answers: dict[Binding, bool] = {}  # Within one question, since some are provisional.
+        self._shown: dict[Sources, bool] = {}
 
     def is_concrete(self, node: ast.expr) -> bool:
         """Whether an expression is shown to be no placeholder."""
-        return not any(stems_from(node, maker, self._scopes) for maker in _INPUTS) and self._has_value(node)
+        self._answers.clear()
+        return not self._stems_from_input(node) and self._has_value(node)
 
     def is_symbolic(self, node: ast.expr) -> bool:
         """Whether an expression may be a placeholder or its shape, by the layers that are built around it."""
-        if any(stems_from(node, maker, self._scopes) for maker in _INPUTS):
+        self._answers.clear()
+        if self._stems_from_input(node):
             return True
         if not is_from_source(node) or self._has_value(node):
             return False
@@ -57,7 +70,18 @@ class Placeholders:
 
     def is_placeholder(self, node: ast.expr) -> bool:
         """Whether an expression is shown to be, or to list, an input or what layers and ops make of one."""
-        pending, seen = [node], set()
+        return self._has_inputs and self._leads_to_input([node], None)
+
+    def _is_shown(self, bindings: Sequence[Binding]) -> bool:
+        """Kept, since the later sites of a long model lead back through the earlier ones."""
+        if (key := sources_key(bindings)) not in self._shown:
+            entered: set[Sources] = set()
+            self._shown[key] = self._leads_to_input(given_once(bindings, self._scopes, entered), entered)
+        return self._shown[key]
+
+    def _leads_to_input(self, pending: list[ast.expr], entered: set[Sources] | None) -> bool:
+        """`entered` are the variables that the search for one of them has followed."""
+        seen = set()
         while pending:
             if (each := pending.pop()) in seen or not is_from_source(each):
                 continue
@@ -69,8 +93,11 @@ class Placeholders:
                         return True
                     pending += arguments[:1] if _BUILDERS.fullmatch(name) else ()
                 case ast.Name():
-                    for binding in reaching(each, self._scopes):
-                        pending += given(binding, self._scopes)
+                    bindings = reaching(each, self._scopes)
+                    if entered is not None and sources_key(bindings) not in self._shown:
+                        pending += given_once(bindings, self._scopes, entered)
+                    elif self._is_shown(bindings):
+                        return True
                 case ast.BinOp(left, _, right):
                     pending += (left, right)
                 case ast.Subscript(whole):
@@ -78,6 +105,13 @@ class Placeholders:
                 case ast.List(items) | ast.Tuple(items):
                     pending += items
         return False
+
+    @cached_property
+    def _has_inputs(self) -> bool:
+        return any(map(self._may_use, _INPUTS))
+
+    def _stems_from_input(self, node: ast.expr) -> bool:
+        return self._has_inputs and any(stems_from(node, maker, self._scopes) for maker in _INPUTS)
 
     def _has_value(self, node: ast.AST) -> bool:
         if is_from_source(node) and self._is_run_by_keras(node):
@@ -164,5 +198,6 @@ class Placeholders:
     def _uses(self, function: ast.FunctionDef) -> list[ast.expr]:
         if not isinstance(self._scopes.parent(function), ast.ClassDef):
             return list(loads_of(function.name, self._scopes.scope_of(function), self._scopes))
-        nodes = ast.walk(self._scopes.module.node)
-        return [node for node in nodes if isinstance(node, ast.Attribute) and node.attr == function.name]
+        for _ in self._scopes.walk():
+            pass
+        return [node for node in self._scopes.attributes if node.attr == function.name]

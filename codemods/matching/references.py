@@ -14,13 +14,13 @@ from codemods.matching.options import Options
 from codemods.matching.origins import chosen_library
 from codemods.rulebook.rules import RuleFile
 from codemods.syntax.nodes import (
-    Node,
     bound_name,
     dotted,
     imported_name,
     is_standard,
     is_under,
     joined,
+    prefixes,
     source_module,
 )
 from codemods.syntax.parsing import locate_fields, parse, parse_in_place
@@ -135,9 +135,17 @@ class Program:
 
     def mentions(self, name: str) -> bool:
         """Whether the program imports or refers to a library name, or to one under it."""
-        if is_mentioned := any(is_under(each, name) for each in self._names):
+        if is_mentioned := name in self._names_and_owners:
             self.evidence.add(name)
         return is_mentioned
+
+    def may_use(self, name: str) -> bool:
+        """False for a name in one of the run's libraries that the program refers to nowhere."""
+        return name in self._names_and_owners or not self.leads_to_library(name)
+
+    @cached_property
+    def _names_and_owners(self) -> set[str]:
+        return set().union(*map(prefixes, self._names))
 
     @cached_property
     def _names(self) -> set[str]:
@@ -160,11 +168,11 @@ class Program:
             return [self._by_alias[target] for target in targets if target in self._by_alias]
         return [each for each in self.imports if each.is_star and is_under(reference.name, each.name)]
 
-    def on_lines(self, nodes: list[Node], lines: list[int]) -> list[Node]:
-        """One of the lists that `Scopes` fills, complete for the scopes that hold one of the sorted lines."""
+    def read(self, lines: list[int]) -> Scopes:
+        """The scopes, of which at least those that hold one of the sorted lines have been read."""
         for _ in self.scopes.walk(lines):
             pass
-        return list(nodes) if lines else []
+        return self.scopes
 
     def place(self, string: ast.JoinedStr) -> None:
         """Make the positions in an f-string reliable."""

@@ -9,15 +9,16 @@ from codemods.errors import SourceError
 from codemods.matching.catalog import Stage, catalog_for
 from codemods.matching.options import Options
 from codemods.matching.references import Program
-from codemods.matching.screen_lexing import long_strings
+from codemods.matching.screen_lexing import WORD, long_strings
 from codemods.matching.search import find_sites
 from codemods.matching.sites import Matcher
 from codemods.rulebook.rules import RuleFile
 
 # A line that goes on with a definition: indented further, blank, a comment, or a closing bracket.
 _INSIDE = rb"(?>(?:\n(?:\1[ \t].*+|[ \t]*+(?:[#)\]].*+)?(?=\n)))*)"
-_FUNCTION = rb"\n([ \t]*+)(?>(?:@.*+%s\n\1)*)(?:async )?def (\w++).*+%s" % (_INSIDE, _INSIDE)
+_FUNCTION = rb"\n([ \t]*+)(?>(?:@.*+%s\n\1)*)(?:async )?def (%s).*+%s" % (_INSIDE, WORD, _INSIDE)
 _TABLE = rb"\n\w[^\n#]*= [\[{](?P<items>(?>(?:\n(?:[ \t#].*+|(?=\n)))+))(?=\n[\]}]\n)"
+_BINDS_OUTSIDE = re.compile(rb"global[\s\\]")
 _BLOCK = re.compile(_FUNCTION + b"|" + _TABLE)
 
 
@@ -25,9 +26,15 @@ def has_no_site(data: bytes, kept: Sequence[int], files: Sequence[RuleFile], opt
     """`kept` are the sorted offsets of the suspects and the libraries' imports. False is always safe."""
     try:
         text = skeleton(data, kept).decode("utf-8-sig")
-        return not find_sites(_Unverified(Program(text, catalog_for(files, options), options)))
-    except (UnicodeDecodeError, SourceError, RecursionError, _NeedsFactsError):
+        matcher = _Unverified(Program(text, catalog_for(files, options), options))
+    except (UnicodeDecodeError, SourceError, RecursionError):
         return False
+    try:
+        return not any(find_sites(matcher))
+    except (SourceError, RecursionError, _NeedsFactsError):
+        return False
+    finally:
+        matcher.release()
 
 
 def skeleton(data: bytes, kept: Sequence[int]) -> bytes:
@@ -42,13 +49,13 @@ def skeleton(data: bytes, kept: Sequence[int]) -> bytes:
     for block in _BLOCK.finditer(masked):
         start, end = block.span("items") if block["items"] else block.span()
         holds_one = bisect_left(kept, start) < bisect_left(kept, end)
-        if not holds_one and masked.find(b"global ", start, end) < 0:
+        if not holds_one and not _BINDS_OUTSIDE.search(masked, start, end):
             rest.append(data[done:start])
             dropped.append(block)
             done = end
     rest.append(data[done:])
     # A function's name still hides an import or a builtin, if the remaining code has it.
-    words = set(re.findall(rb"\w+", b" ".join(rest)))
+    words = set(re.findall(WORD, b" ".join(rest)))
     stubs = [
         b""
         if block["items"]

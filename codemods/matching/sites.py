@@ -12,6 +12,7 @@ from codemods.matching.arguments import Bound, bind
 from codemods.matching.catalog import Entry, Offer, Stage, lack_in
 from codemods.matching.conditions import Conditions
 from codemods.matching.guards import Guard, Guards
+from codemods.matching.placeholders import Placeholders
 from codemods.matching.references import Import, Program, Reference
 from codemods.matching.tensors import NarrowSources, TensorSources
 from codemods.rulebook.patterns import parse_pattern
@@ -73,6 +74,7 @@ class Matcher:
         self.program = program
         self._first = first or self
         self.options = program.options
+        self._placeholders = Placeholders(program.scopes, self.options.project.exports, program.may_use)
         self._tensors: dict[Stage, TensorSources] = {}
         self._verifiers: dict[Stage, SiteVerifier | None] = {}
         self._migrated: dict[Stage, str | None] = {}
@@ -133,7 +135,7 @@ class Matcher:
             lambda node: self.is_tensor(site.offer.stage, node),
             site.node if site.place is site.node and isinstance(site.node, ast.expr) else None,
             self.program.mentions,
-            self.options.project.exports,
+            self._placeholders,
         )
 
     def select(

@@ -1,8 +1,7 @@
 """What one module of a project imports and passes on, read from its text wherever that will do."""
 
-import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import repeat
 from typing import NamedTuple
 
@@ -19,6 +18,7 @@ from codemods.syntax.scopes import Scopes
 _IMPORT = re.compile(rb"import(?<![\w.]import)\b%s" % IMPORTED)
 _FROM = re.compile(rb"from[ \t]*([\w.\x80-\xff]+)[\s\\]*\Z")
 _ALIAS = re.compile(rb"\n[ \t]*+(\w++) *+= *+[A-Za-z_][\w.]*+(?:[ \t]*(?=[\r\n#])| if )")
+_START = re.compile(rb"(?<![\w.])")
 _CHAIN = re.compile(rb"(?:\.\w+)+")
 
 
@@ -55,12 +55,18 @@ def imports_in(data: bytes) -> Iterator[Import]:
 
 def spelled(name: str, variable: bytes, data: bytes) -> list[str]:
     """An imported name, and those under it that a text reads from its variable."""
-    return [name, *(name + chain.decode() for chain in chains_after(variable, data))]
+    starts = [start for start in occurrences(data, variable) if _START.match(data, start)]
+    return [name, *(name + chain.decode() for chain in _chains(variable, starts, data))]
 
 
-def chains_after(variable: bytes, data: bytes) -> list[bytes]:
-    """The attributes that follow a variable in a text, as `.a.b`, each once."""
-    ends = map(len(variable).__add__, occurrences(data, variable))
+def taken_through(variable: bytes, data: bytes) -> set[bytes]:
+    """The attributes that a text may read from a module's variable, also as `self.variable.name`."""
+    return {chain.split(b".")[1] for chain in _chains(variable, occurrences(data, variable), data)}
+
+
+def _chains(variable: bytes, starts: Iterable[int], data: bytes) -> list[bytes]:
+    """The attributes that follow a variable at these offsets, as `.a.b`, each once."""
+    ends = map(len(variable).__add__, starts)
     return list(dict.fromkeys(map(re.Match.group, filter(None, map(_CHAIN.match, repeat(data), ends)))))
 
 
@@ -74,20 +80,18 @@ def passed_on(path: str) -> tuple[frozenset[bytes], list[str], frozenset[bytes]]
     return frozenset(variables), stars, frozenset(defined)
 
 
-def _top_level(text: str) -> ast.Module:
-    """A tree with all that binds the module's own variables. Most of its functions need not be parsed."""
-    try:
-        return parse(skeleton(text.encode(), ()).decode())
-    except SourceError:
-        return parse(text)
+def meanings_in(
+    roots: Collection[str], path: str, variables: frozenset[bytes], is_screen: bool
+) -> dict[str, Meaning | None]:
+    """What those of the variables that the module binds stand for. All at once, so that it is parsed once.
 
-
-def meanings_in(roots: Collection[str], path: str, variables: frozenset[bytes]) -> dict[str, Meaning | None]:
-    """What those of the variables that the module binds stand for. All at once, so that it is parsed once."""
+    With `is_screen`, its functions are left out if the rest parses, and so any meaning needs confirming.
+    """
     try:
-        scopes = Scopes(_top_level(python_program(read_document(path)).text))
+        text = python_program(read_document(path)).text
+        scopes = Scopes(parse(skeleton(text.encode(), ()).decode() if is_screen else text))
     except SourceError:
-        return {}
+        return meanings_in(roots, path, variables, is_screen=False) if is_screen else {}
     found = ((name, scopes.lookup(name, scopes.module)) for name in map(bytes.decode, variables))
     meanings: dict[str, Meaning | None] = {}
     for name, bindings in found:

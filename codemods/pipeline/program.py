@@ -66,7 +66,7 @@ def _one_pass(matcher: Matcher) -> tuple[ProgramResult, bool]:
 
 
 def _outcomes(matcher: Matcher) -> list[Outcome]:
-    return list(filter(None, map(Chooser(matcher).choose, find_sites(matcher))))
+    return list(filter(None, map(Chooser(matcher).choose, list(find_sites(matcher)))))
 
 
 def _edits(changes: Sequence[Change]) -> list[Edit]:

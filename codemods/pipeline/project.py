@@ -13,12 +13,12 @@ from stringzilla import contains
 from codemods.matching.options import Project
 from codemods.pipeline.neighbours import (
     Meaning,
-    chains_after,
     imports_in,
     meanings_in,
     passed_on,
     read_module,
     spelled,
+    taken_through,
 )
 from codemods.sources.discovery import DOC_SUFFIXES, PYTHON_SUFFIXES, ancestors, discover, is_project_root
 
@@ -104,7 +104,8 @@ class ProjectTree:
         if name not in self._defined:
             word = re.escape(name.encode())
             pattern = re.compile(rb"%s(?:(?<=[ \t]def %s)\b|(?<=self\.%s) *=(?!=))" % (word, word, word))
-            known = set(self._lacking.get(name, ()))
+            lacking = self._lacking.get(name, ())  # As the run names them, and as a new walk would.
+            known = {*lacking, *map(os.path.join(os.getcwd(), "").__add__, lacking)}
             texts = (read_module(path) for path in self._files if path not in known)
             self._defined[name] = any(contains(data, name) and pattern.search(data) for data in texts)
         return self._defined[name]
@@ -163,8 +164,8 @@ class ProjectTree:
     def _meaning(self, file: str, name: str) -> Meaning | None:
         """The dotted name that a module's top-level variable stands for."""
         variables, stars, defined = self._passed_on(file)
-        if name.encode() in variables and name in (meanings := self._meanings(file, variables)):
-            return meanings[name]
+        if name.encode() in variables and name in (meanings := self._meanings(file, variables, True)):
+            return meanings[name] and self._meanings(file, variables, False).get(name)
         # Star imports may go round in a circle.
         if (
             not stars
@@ -236,7 +237,7 @@ class ProjectTree:
             for name, variable in (each for each in imports_in(data) if stem in each.name):
                 owner, _, last = name.rpartition(".")
                 if self._may_name(importer, name, module):
-                    taken.update(chain.split(b".")[1] for chain in chains_after(variable, data))
+                    taken |= taken_through(variable, data)
                 elif self._may_name(importer, owner, module):
                     taken.update(re.findall(rb"\w+", data) if last == "*" else [last.encode()])
         return frozenset(taken)

@@ -34,7 +34,7 @@ def run(request: Request) -> Report:
 
 
 def _start_of(path: str) -> str:
-    """A path up to its file's name. `dirname` takes five times as long."""
+    """A path up to its file's name. `dirname` would be felt in a large tree."""
     return path.replace(os.sep, "/").rpartition("/")[0]
 
 
@@ -165,6 +165,7 @@ class _Run:
             for plan, roots in {(files[path], each.imported) for path, each in suspects.items()}:
                 plan.warm_up(roots)
         paths = sorted(suspects, key=lambda path: suspects[path].size, reverse=True)
+        # A file of unknown size goes alone.
         shares = [suspects[path].size / _BYTES_IN_A_BATCH or 1 for path in paths]
         results, report, changed = map_items(examine, paths, workers, lost, shares), self.report, set()
         with closing(results), closing(Writer()) as writer, progress(len(paths), "Checking") as advance:

@@ -75,6 +75,7 @@ def map_items(
         batch = [waiting.popleft()]
         start = filled[batch[0]]
         end = start + min(1, (filled[-1] - start) / (workers * _BATCHES_PER_WORKER))
+        # What a dead worker left is out of order, and starts a batch of its own.
         while waiting and start < filled[waiting[0] + 1] <= end:
             batch.append(waiting.popleft())
         worker.start(batch)

@@ -15,6 +15,7 @@ from codemods.sources.reading import read_bytes
 if TYPE_CHECKING:
     from codemods.rulebook.requirements import Pin
 
+# `is_bare` relies on it to match the file of settings, and every file that marks a project's root.
 _PACKAGING_FILE = re.compile(
     r"pyproject\.toml|setup\.cfg|setup\.py|Pipfile|environment.*\.ya?ml|.*requirements.*\.(?:txt|in)"
 )

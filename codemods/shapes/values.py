@@ -47,7 +47,7 @@ class Tensor:
         return handles.dims_of(self.shape)
 
     def held_in(self, storage: Term | None, assumed: bool) -> "Tensor":
-        """A copy. Most calls make one, and `dataclasses.replace` takes ten times as long."""
+        """A copy. It names every field, since most calls make one and `dataclasses.replace` is slow."""
         node = self.term, self.shape, self.declared_dtype, self.op, self.inputs, self.attrs, self.value
         return Tensor(*node, storage, assumed, self.epoch, self.line)
 

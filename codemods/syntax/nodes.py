@@ -48,7 +48,7 @@ _CHILD_FIELDS = _ChildFields({ast.Name: (), ast.Constant: (), ast.Global: (), as
 
 
 def children(node: ast.AST) -> list[ast.AST]:
-    """As `ast.iter_child_nodes` less contexts and operators, in a third of the time."""
+    """As `ast.iter_child_nodes` less contexts and operators, and quicker."""
     found: list[ast.AST] = []
     for field in _CHILD_FIELDS[type(node)]:
         value = getattr(node, field, None)

@@ -1,4 +1,5 @@
 import ast
+import random
 
 import pytest
 
@@ -44,3 +45,21 @@ def test_is_concrete(code, expected):
     call = next(node for node in ast.walk(tree) if ast.unparse(getattr(node, "func", tree)) == "ask")
     placeholders = Placeholders(Scopes(tree), exports=lambda name: name.lower() == "shared")
     assert placeholders.is_concrete(call.args[0]) is expected
+
+
+def test_what_is_kept_from_one_question_changes_no_other():
+    generator = random.Random(0)
+    values = ["keras.Input((3,))", "c", *["K.abs({})", "{} + {}", "[{}, {}]", "g({})"] * 3]
+    answers = set()
+    for _ in range(60):
+        lines = [f"{generator.choice('uvwxy')} = {generator.choice(values)}" for _ in range(8)]
+        code = "\n".join(line.format(*generator.choices("uvwxy", k=2)) for line in lines)
+        tree = ast.parse(f"import keras\nfrom keras import backend as K\n{code}")
+        scopes = Scopes(tree)
+        shared = Placeholders(scopes)
+        for statement in generator.sample(tree.body[2:], 8):
+            for question in ("is_placeholder", "is_concrete"):
+                answer = getattr(Placeholders(scopes), question)(statement.value)
+                assert getattr(shared, question)(statement.value) is answer
+                answers.add((question, answer))
+    assert len(answers) >= 3

@@ -337,3 +337,27 @@ def test_files_that_a_run_leaves_out_still_speak_for_the_project(project, words)
     assert project.report("check", "--rules", "numpy-2", *words)["findings"]
     project.write({"own/c.py": "class Tree:\n    def tostring(self): pass\n"})
     assert not project.report("check", "--rules", "numpy-2", *words)["findings"]
+
+
+@pytest.mark.parametrize(
+    ("rest", "is_rewritten"),
+    [
+        ("def use(m):\n    np = m\n", True),
+        ("def npé(): pass\n", True),
+        ("def use(m):\n    global\tnp\n    np = m\n", False),
+        ("def f(a=(np := 3)): pass\n", False),
+        ("T = {\n  1: 2}; np = 3; U = {\n}\n", False),
+        ("def broken():\n    1 +\n", False),
+    ],
+)
+def test_a_re_export_is_followed_only_if_its_whole_module_agrees(project, rest, is_rewritten):
+    project.write({"c.py": f"import numpy as np\n{rest}", "u.py": "from c import np\nnp.product(x)\n"})
+    project.run("migrate", "numpy-2")
+    assert ("np.prod(x)" in project.read("u.py")) is is_rewritten
+
+
+def test_the_end_of_a_word_is_not_taken_for_a_sign_of_migration(project):
+    project.write({"a.py": "import tensorflow as tf\ntf.nn.dropout(x, 0.75)\n"})
+    project.write({"b.py": "import tensorflow as t\nt.test.optimizers, chart.optimizers\n"})
+    project.run("migrate", "tensorflow-2")
+    assert "rate=1 - 0.75" in project.read("a.py")
