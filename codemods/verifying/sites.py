@@ -64,8 +64,10 @@ class SiteVerifier:
         self._module = Module(tree, scopes)
         self._versions = load_versions(library, old_version, new_version, assume_float)
         self._surroundings = Surroundings(self._module, self._versions)
+        self._judged: dict[Hashable, Judgement | None] = {}
 
     def release(self) -> None:
+        self._judged.clear()
         self._surroundings.release()
         vars(self._module).clear()
 
@@ -73,6 +75,12 @@ class SiteVerifier:
         """The judgement `equivalent`, or None. Without `facts`, it must hold for any operands."""
         if _is_move(self._versions, old, new):
             return _ONE_OBJECT
+        # What is refused is asked about again, for the reason.
+        if (key := (site, old, new, facts)) not in self._judged:
+            self._judged[key] = self._proves(site, old, new, facts)
+        return self._judged[key]
+
+    def _proves(self, site: ast.AST, old: ast.expr, new: ast.expr, facts: bool) -> Judgement | None:
         if isinstance(old, ast.Name) and isinstance(new, ast.Name) and self._versions.old.model(old.id):
             return self._as_functions(site, old, new)
         trial = trial_of(self._module.scopes, self._versions, site, old, new)
