@@ -1,5 +1,6 @@
 """What a run asks of the engine."""
 
+import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -30,7 +31,8 @@ class Options:
     """`floors` and `ceilings` give, by library, the oldest and newest version that the project supports.
 
     A library that is not listed has the newest version for both. `migrate` ignores the ceilings. Without
-    `edits`, findings have verdicts and replacements but no edits, and libcst is seldom loaded.
+    `edits`, findings have verdicts and replacements but no edits, and libcst is seldom loaded. `run_editor`
+    makes each call that needs libcst, which can be pickled, so that another process may.
     """
 
     migrate: bool = False
@@ -42,6 +44,7 @@ class Options:
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     project: Project = Project()
+    run_editor: Callable[[Callable[[], str]], str] = operator.call
 
     def wants(self, rule: str) -> bool:
         return (not self.select or names_rule(self.select, rule)) and not names_rule(self.ignore, rule)

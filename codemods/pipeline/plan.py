@@ -13,6 +13,7 @@ from codemods.errors import UsageError
 from codemods.findings import FileReport
 from codemods.matching.screen import FEW_MEMBERS
 from codemods.matching.screen_index import Index, read_index
+from codemods.pipeline.workers import in_parent
 from codemods.rulebook.packs import pack_names
 from codemods.rulebook.settings import Settings
 from codemods.rulebook.targets import (
@@ -167,6 +168,7 @@ class Plan:
             unsafe=settings.unsafe_fixes,
             select=settings.select,
             ignore=settings.ignore,
+            run_editor=in_parent,
             project=replace(
                 project, floor=lambda name: choose_target(name, self.declarations.pins(folder, name)).floor
             ),

@@ -27,6 +27,7 @@ MAX_FILES_ALL_PARSED = 2000
 _FILES_PER_SCREENER = 40
 _BYTES_PER_EXAMINER = 60_000
 _BYTES_IN_A_BATCH = 100_000
+_BYTES_FOR_EARLY_LIBCST = 1_000_000  # A migration of this size will likely need it; so no worker need wait.
 
 
 def run(request: Request) -> Report:
@@ -149,6 +150,7 @@ class _Run:
     def _examine(self, suspects: dict[str, Triage], files: dict[str, Plan]) -> None:
         from codemods.pipeline.examiner import Examiner
         from codemods.pipeline.files import Outcome
+        from codemods.rewriting.editor import load_editor
         from codemods.sources.writing import Change, Writer
 
         def examine(path: str) -> Outcome:
@@ -160,14 +162,17 @@ class _Run:
             )
 
         examiners = {plan: Examiner(plan, self.found, self.memberless[plan]) for plan in self.plans.values()}
-        workers = self._workers(sum(each.size for each in suspects.values()) // _BYTES_PER_EXAMINER)
+        size = sum(each.size for each in suspects.values())
+        workers = self._workers(size // _BYTES_PER_EXAMINER)
         if workers > 1:
             for plan, roots in {(files[path], each.imported) for path, each in suspects.items()}:
                 plan.warm_up(roots)
         paths = sorted(suspects, key=lambda path: suspects[path].size, reverse=True)
         # A file of unknown size goes alone.
         shares = [suspects[path].size / _BYTES_IN_A_BATCH or 1 for path in paths]
-        results, report, changed = map_items(examine, paths, workers, lost, shares), self.report, set()
+        edits_much = self.request.write and self.request.is_migration and size > _BYTES_FOR_EARLY_LIBCST
+        results = map_items(examine, paths, workers, lost, shares, load_editor if edits_much else None)
+        report, changed = self.report, set()
         with closing(results), closing(Writer()) as writer, progress(len(paths), "Checking") as advance:
             for path, outcome in results:
                 advance(1)

@@ -51,11 +51,13 @@ def map_items(
     workers: int,
     lost: Callable[[Item, str], Result],
     shares: Sequence[float] = (),
+    meanwhile: Callable[[], object] | None = None,
 ) -> Generator[tuple[Item, Result], None, None]:
     """Yield each item with its result, in any order. `lost` gives the result for an item that kills a worker.
 
     Workers are forked, so they share what is already loaded, and only results are pickled. Items go out in
-    batches. `shares` says how much of one each fills; by default, very little.
+    batches. `shares` says how much of one each fills; by default, very little. `meanwhile` is called here
+    once the workers are busy, to load what their errands will need (see `in_parent`).
     """
     if min(workers, len(items)) < 2 or not hasattr(os, "fork"):
         yield from ((item, _tidily(job, item)) for item in items)
@@ -90,12 +92,17 @@ def map_items(
             for worker in busy.values():
                 if len(worker.batches) == 1 and len(waiting) > workers:
                     assign(worker)
+            if meanwhile:
+                meanwhile()
+                meanwhile = None
             for ready in wait([worker.connection for worker in busy.values()]):
                 worker = busy[ready]
+                results = worker.receive()
+                if callable(results):
+                    worker.serve(results)
+                    continue
                 batch = worker.batches.popleft()
-                try:
-                    results = worker.connection.recv()
-                except (EOFError, OSError):
+                if results is None:
                     cause = busy.pop(ready).stop()
                     waiting += chain.from_iterable(worker.batches)
                     if len(batch) > 1:
@@ -111,6 +118,33 @@ def map_items(
     finally:
         for worker in busy.values():
             worker.stop()
+
+
+def in_parent(errand: Callable[[], str]) -> str:
+    """Call something whose modules are slow to load, in the one process that all workers share."""
+    answer = _parent[0].ask(errand) if _parent else None
+    return errand() if answer is None else answer
+
+
+class _Parent:
+    """The parent, as a worker sees it. Further batches may come in while an errand is out."""
+
+    def __init__(self, connection: "Connection") -> None:
+        self._connection = connection
+        self._batches: deque[list[int]] = deque()
+
+    def next_batch(self) -> list[int]:
+        return self._batches.popleft() if self._batches else list(self._connection.recv())
+
+    def ask(self, errand: Callable[[], str]) -> str | None:
+        self._connection.send(errand)
+        while isinstance(message := self._connection.recv(), list):
+            self._batches.append(message)
+        answer: str | None = message
+        return answer
+
+
+_parent: list[_Parent] = []  # Empty, except in a worker.
 
 
 class _Worker(Generic[Item, Result]):
@@ -133,8 +167,9 @@ class _Worker(Generic[Item, Result]):
             # Once the parent alone holds its ends, its death ends every worker.
             for connection in (self.connection, *others):
                 connection.close()
+            _parent.append(parent := _Parent(theirs))
             while True:
-                theirs.send([_tidily(job, items[index]) for index in theirs.recv()])
+                theirs.send([_tidily(job, items[index]) for index in parent.next_batch()])
         finally:
             os._exit(1)
 
@@ -142,6 +177,20 @@ class _Worker(Generic[Item, Result]):
         self.batches.append(batch)
         with suppress(OSError):  # A dead worker is noticed when its answer is read.
             self.connection.send(batch)
+
+    def receive(self) -> list[Result] | Callable[[], str] | None:
+        """The results of a batch, or an errand. None if the worker is dead."""
+        with suppress(EOFError, OSError):
+            message: list[Result] | Callable[[], str] = self.connection.recv()
+            return message
+        return None
+
+    def serve(self, errand: Callable[[], str]) -> None:
+        answer = None
+        with suppress(Exception):  # The worker then tries for itself, so that the error is its item's.
+            answer = errand()
+        with suppress(OSError):
+            self.connection.send(answer)
 
     def stop(self) -> str:
         """End the process, and say how it ended."""

@@ -10,6 +10,7 @@ from functools import cached_property
 from codemods.findings import Edit
 from codemods.matching.references import Import, Program, Reference
 from codemods.rewriting.choosing import Outcome
+from codemods.rewriting.editor import lay_out
 from codemods.rewriting.spelling import Addition, Clause, Needs, Speller
 from codemods.syntax.lexing import comments
 from codemods.syntax.nodes import bound_name, imported_name, is_standard, is_under, source_module
@@ -94,9 +95,8 @@ class ImportPlan:
         )
         text = source.text[start:end]
         if any(change != [] for change in changes):
-            from codemods.rewriting.layout import edit_import
-
-            lines.insert(0, edit_import(text, changes, module if module != own else None, indent))
+            source_now = module if module != own else None
+            lines.insert(0, lay_out(self._program.options, "edit_import", text, changes, source_now, indent))
             text = ""
         is_alone = source.stands_alone(statement)
         if not lines and (not is_alone or self._must_stay(statement)):

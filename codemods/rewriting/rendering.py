@@ -12,6 +12,7 @@ from codemods.matching.references import Program
 from codemods.rewriting.candidates import Candidate
 from codemods.rewriting.choosing import Outcome
 from codemods.rewriting.drafts import HOLE, Draft, Drafter, has_layout, is_same, needs_brackets
+from codemods.rewriting.editor import lay_out
 from codemods.rewriting.spelling import Needs, Speller
 from codemods.syntax.lexing import tokens
 from codemods.syntax.nodes import children, is_from_source
@@ -74,9 +75,7 @@ class Renderer:
             text = self._speller.spell(candidate.rename, site, rewrite.needs)
             self._meant[rewrite.node] = ast.Name(text)
             if self._is_final and text != old and "#" in old:  # Otherwise there is no layout to keep.
-                from codemods.rewriting.layout import rename
-
-                text = rename(old, text, self._indent(rewrite))
+                text = lay_out(self._program.options, "rename", old, text, self._indent(rewrite))
         else:
             text = self._expression(rewrite, is_hole)
         rewrite.text = text
@@ -137,9 +136,8 @@ class Renderer:
         self._meant[rewrite.node] = new.tree
         text = new.text
         if self._is_final and has_layout(skeleton := self._skeleton(rewrite, new, spans)):
-            from codemods.rewriting.layout import reshape
-
-            text = reshape(skeleton, text, self._indent(rewrite) if "\n" in skeleton else "")
+            indent = self._indent(rewrite) if "\n" in skeleton else ""
+            text = lay_out(self._program.options, "reshape", skeleton, text, indent)
         text = HOLE.sub(lambda found: filled[new.holes[int(found[1])]], text)
         parent = self._program.scopes.parent(rewrite.node)
         before = self._source.text[rewrite.start - 1 : rewrite.start]
