@@ -11,7 +11,7 @@ from itertools import compress, filterfalse, repeat
 
 from stringzilla import contains
 
-from codemods.matching.screen_index import INERT, Index, Profile
+from codemods.matching.screen_index import INERT, SUSPECT, Index, Profile
 from codemods.matching.screen_lexing import (
     GAP,
     IMPORTED,
@@ -240,7 +240,8 @@ class _Shapes(dict[_Shape, Profile | None]):
         later, word, chain, opening, *keywords, closing, argument, statement = shape
         if word != self._alias:
             return None
-        profile = self._profile(self._name + dotted(chain or b""))
+        name = self._name + dotted(chain or b"")
+        profile = self._profile(name) if name.isascii() else SUSPECT  # Python reads some letters as others.
         if opening and b"\n" in opening and profile != INERT:
             return _AMBIGUOUS
         if profile.always or profile.bare:

@@ -59,6 +59,7 @@ message = "A method."
 
 SITES = [
     "np.product(x)",
+    "np.\N{FULLWIDTH LATIN SMALL LETTER P}roduct(x)",
     "y = np \\\n  .product",
     "(np  # why\n  .product)",
     "(np).product",
