@@ -41,6 +41,12 @@ def rows(inputs: Inputs) -> Iterator[Row]:
             shutil.copytree(inputs.release("patsy"), folder / f"copy{number}")
         return folder
 
+    def model(times: int) -> Path:
+        layers = "x = tf.reduce_sum(keras.layers.Dense(3)(x), axis=0)\n" * (_SITES * times)
+        path = inputs.folder() / "a.py"
+        path.write_text(f"import keras\nimport tensorflow as tf\nx = keras.Input((3,))\n{layers}")
+        return path.parent
+
     for label, parts in _ONE_FILE.items():
 
         def one_file(times: int, parts: tuple[str, str, str, str] = parts) -> Path:
@@ -53,4 +59,5 @@ def rows(inputs: Inputs) -> Iterator[Row]:
         yield row(f"{label}, {_SITES:,} sites: `migrate`", one_file, ["migrate", "numpy-2"], (0,))
         if label == "Methods that need their facts":
             yield row("The same: `migrate --diff`", one_file, ["migrate", "numpy-2", "--diff"], (1,))
+    yield row(f"A Keras model, {_SITES:,} TensorFlow calls: `check`", model, ["check"], (0, 1))
     yield row("Copies of patsy: `check`", copies, ["check"], (0, 1))

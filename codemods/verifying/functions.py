@@ -254,4 +254,6 @@ def verify_modules(
     lines = {name: node.lineno for name, (node, _) in sides[1].module.functions.items()}
     modules = _Modules(sides, versions, shapes or {})
     judgements = modules.judge(modules.edited(names) if edited_only else names)
+    for side in sides:
+        side.module.scopes.release()
     return [FunctionResult(path, name, lines.get(name, 1), found) for name, found in judgements.items()]

@@ -33,7 +33,7 @@ def fork(run: Machine, condition: bool | Choice[bool], yes: Arm, no: Arm) -> Val
         try:
             context.enter(condition.term, condition, holds)
         except ShapeError as contradiction:
-            failures.append((holds, None, contradiction))
+            failures.append((holds, None, contradiction.with_traceback(None)))
             context.restore(outer)
             continue
         try:
@@ -43,6 +43,7 @@ def fork(run: Machine, condition: bool | Choice[bool], yes: Arm, no: Arm) -> Val
         except Left:
             run.arms[line, holds] = True
         except (Raised, ShapeError) as failure:
+            failure.__traceback__ = None  # It leads back to this frame, and would keep the whole run alive.
             failures.append((holds, context.path if run.exit_count > exits else None, failure))
             if isinstance(failure, ShapeError):
                 run.arms.setdefault((line, holds), False)
