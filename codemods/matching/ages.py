@@ -1,11 +1,10 @@
 """Whether a file that has no name of the new version may be migrated all the same."""
 
 import ast
-from collections.abc import Iterable
 
 from codemods.matching.catalog import Stage, lack_in, release
 from codemods.matching.references import Program
-from codemods.syntax.nodes import is_under
+from codemods.syntax.nodes import is_among
 
 
 def sign_in_project(program: Program, stage: Stage) -> str | None:
@@ -18,17 +17,13 @@ def sign_in_project(program: Program, stage: Stage) -> str | None:
         return f"the project requires {library.name} {floor}"
     names = project.names(library.name)
     for name, path in names.items():
-        if stage.is_migrated(name) or stage.is_new(name, ast.Pass()):
+        if is_among(name, stage.file.migrated) or stage.is_new(name, ast.Pass()):
             return f"{path} uses {name}"
     if any(stage.has_lost(name) for name in names):
         return None
     own = [each.name for each in program.imports] + [each.name for each in program.references]
-    favoured = next((name for name in (*own, *names) if _is_among(name, stage.file.favoured)), None)
+    favoured = next((name for name in (*own, *names) if is_among(name, stage.file.favoured)), None)
     return favoured and f"the project uses {favoured}, and nothing that only the old version has"
-
-
-def _is_among(name: str, modules: Iterable[str]) -> bool:
-    return any(is_under(name, module) for module in modules)
 
 
 def _has_old_name(program: Program, stage: Stage) -> bool:

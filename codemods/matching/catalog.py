@@ -98,12 +98,6 @@ class Stage:
             for word in keywords
         )
 
-    def is_migrated(self, name: str) -> bool:
-        """Whether the rule file takes a name for a sign of code that has been migrated."""
-        return name.startswith(self.file.migrated) and any(
-            is_under(name, each) for each in self.file.migrated
-        )
-
     def refuses(self, name: str, keyword: str) -> bool:
         """Whether the target version of a function does not take a keyword."""
         return bool(

@@ -198,6 +198,4 @@ class Placeholders:
     def _uses(self, function: ast.FunctionDef) -> list[ast.expr]:
         if not isinstance(self._scopes.parent(function), ast.ClassDef):
             return list(loads_of(function.name, self._scopes.scope_of(function), self._scopes))
-        for _ in self._scopes.walk():
-            pass
-        return [node for node in self._scopes.attributes if node.attr == function.name]
+        return [node for node in self._scopes.read().attributes if node.attr == function.name]

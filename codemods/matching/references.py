@@ -168,12 +168,6 @@ class Program:
             return [self._by_alias[target] for target in targets if target in self._by_alias]
         return [each for each in self.imports if each.is_star and is_under(reference.name, each.name)]
 
-    def read(self, lines: list[int]) -> Scopes:
-        """The scopes, of which at least those that hold one of the sorted lines have been read."""
-        for _ in self.scopes.walk(lines):
-            pass
-        return self.scopes
-
     def place(self, string: ast.JoinedStr) -> None:
         """Make the positions in an f-string reliable."""
         if string not in self._placed:
@@ -269,9 +263,7 @@ class Program:
         def may_refer(string: ast.Constant) -> bool:
             return lines is None or not words.isdisjoint(_WORD.findall(str(string.value)))
 
-        for _ in self.scopes.walk(lines):
-            pass
-        parents = self.scopes.parents
+        parents = self.scopes.read(lines).parents
         strings = [each for each in self.scopes.strings if type(parents[each]) is not ast.Expr]
         if not (strings := list(filter(may_refer, strings))):
             return

@@ -97,7 +97,7 @@ class _Search:
         files = [file for file in self.catalog.files if file.members and self.program.uses(file)]
         words = frozenset().union(*(file.members for file in files))
         lines = self.program.source.lines_with_attribute(words) if words else []
-        for node in list(self.program.read(lines).attributes) if lines else ():
+        for node in list(self.scopes.read(lines).attributes) if lines else ():
             if (
                 node.attr in words
                 and (isinstance(node.ctx, ast.Load) or is_optimizer(node.value, self.scopes) is not False)
@@ -110,7 +110,7 @@ class _Search:
     def operators(self) -> Iterator[Site]:
         if self.options.migrate and (offers := self.matcher.operator_offers):
             lines = self.program.source.lines_with(map(_symbol, offers))
-            nodes = list(self.program.read(lines).operations) if lines else []
+            nodes = list(self.scopes.read(lines).operations) if lines else []
             yield from filter(None, map(self.matcher.at_operator, nodes, nodes))
 
     def strings(self) -> Iterator[Site]:
@@ -125,7 +125,7 @@ class _Search:
     def _names_in_strings(self) -> Iterator[tuple[ast.Constant, str]]:
         """`patch("numpy.product")`, `getattr(np, "product")`, and a star-imported name in `__all__`."""
         lines = self.program.source.lines_with(_PATCHERS - {"object"})
-        for node in list(self.program.read(lines).calls) if lines else ():
+        for node in list(self.scopes.read(lines).calls) if lines else ():
             function = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
             if function not in _PATCHERS or not dotted(node.func):
                 continue

@@ -17,7 +17,7 @@ from codemods.matching.references import Import, Program, Reference
 from codemods.matching.tensors import NarrowSources, TensorSources
 from codemods.rulebook.patterns import parse_pattern
 from codemods.rulebook.rules import Change
-from codemods.syntax.nodes import call_shape, children, full_name, is_from_source
+from codemods.syntax.nodes import call_shape, children, full_name, is_among, is_from_source
 from codemods.verdicts import Verdict
 
 if TYPE_CHECKING:
@@ -348,7 +348,7 @@ class Matcher:
             for node, written in places:
                 name, parent = program.catalog.unaliased(written), program.scopes.parent(node)
                 call = parent if isinstance(parent, ast.Call) and parent.func is node else node
-                is_sign = stage.is_new(name, call) or stage.is_migrated(name)
+                is_sign = stage.is_new(name, call) or is_among(name, stage.file.migrated)
                 is_sign = is_sign or (call is not node and self._is_surely_new(stage, written, call))
                 if (
                     is_sign

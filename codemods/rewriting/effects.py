@@ -157,7 +157,7 @@ def _evaluations(node: ast.AST, is_conditional: bool) -> Iterator[tuple[ast.expr
             values = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
             sure, unsure = [first.iter], [*first.ifs, *others, *values]
         case _:
-            sure = list(children(node))
+            sure = children(node)
     for child in sure:
         yield from _evaluations(child, is_conditional)
     for child in unsure:

@@ -15,7 +15,6 @@ from codemods.syntax.nodes import first_line
 from codemods.syntax.parsing import parse
 from codemods.syntax.source import Source, splice
 
-_DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
 _END = attrgetter("end")
 _DOTTED = re.compile(r"(?!\d)\w+(?:\.(?!\d)\w+)+")
 
@@ -58,7 +57,7 @@ def _stubs(source: Source, holder: ast.AST, edits: Sequence[Edit]) -> Iterator[E
 
 def _is_touched(source: Source, edits: Sequence[Edit], node: Any) -> bool:
     """Lines that are added just before or after a statement may belong with it."""
-    first = first_line(node) if type(node) in _DEFINITIONS else node.lineno
+    first = first_line(node) if hasattr(node, "decorator_list") else node.lineno
     index = bisect_left(edits, source.starts[first - 1] - 1, key=_END)
     is_near = index < len(edits) and edits[index].start <= source.starts[node.end_lineno]
     return is_near or (type(node) is ast.If and source.lines[node.lineno - 1].lstrip().startswith("elif"))

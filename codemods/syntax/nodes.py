@@ -122,6 +122,11 @@ def is_under(name: str, prefix: str) -> bool:
     return name.startswith(prefix) and (name == prefix or name[len(prefix)] == ".")
 
 
+def is_among(name: str, modules: tuple[str, ...]) -> bool:
+    """Whether a dotted name is under any of the modules."""
+    return name.startswith(modules) and any(is_under(name, module) for module in modules)
+
+
 @lru_cache(maxsize=4096)
 def prefixes(name: str) -> tuple[str, ...]:
     """`a`, `a.b` and `a.b.c`, for `a.b.c`."""

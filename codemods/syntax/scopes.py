@@ -215,6 +215,12 @@ class Scopes:
                         continue
                 stack.append(child)
 
+    def read(self, lines: Sequence[int] | None = None) -> Scopes:
+        """Read every scope that `walk` reaches, so that the lists of nodes have theirs."""
+        for _ in self.walk(lines):
+            pass
+        return self
+
     def graft(self, node: ast.expr, host: ast.AST) -> None:
         """Read `node` as if it stood inside `host`, as the code in a quoted annotation does."""
         self.parents[node] = host

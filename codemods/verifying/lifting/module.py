@@ -72,22 +72,21 @@ class Module:
 
     @cached_property
     def _open_classes(self) -> set[ast.ClassDef]:
-        found: list[ast.ClassDef] = []
+        found = set()
         targets = (target for target, name in self._stores if name is None and type(target) is ast.Name)
         for binding in (binding for target in targets for binding in self.scopes.bindings(target)):
             owner = self.scopes.parent(method := binding.scope.node)
             if isinstance(method, FunctionNode) and isinstance(owner, ast.ClassDef):
-                is_receiver = binding.node in [*method.args.posonlyargs, *method.args.args][:1]
-                found += [owner] * is_receiver
-        return set(found)
+                receiver = [*method.args.posonlyargs, *method.args.args][:1]
+                if binding.node in receiver:
+                    found.add(owner)
+        return found
 
     @cached_property
     def _stores(self) -> list[tuple[ast.expr, str | None]]:
         """Each object whose attribute is set or deleted, with the name; None if that is computed."""
-        for _ in self.scopes.walk():
-            pass
         stores: list[tuple[ast.expr, str | None]] = []
-        for node in self.scopes.attributes:
+        for node in self.scopes.read().attributes:
             if type(node.ctx) is not ast.Load:
                 stores.append((node.value, None if node.attr == "__dict__" else node.attr))
             elif node.attr == "__dict__" and self._may_be_written(node):
